@@ -1,0 +1,61 @@
+package papi
+
+import (
+	"errors"
+	"io/fs"
+)
+
+// The classes of [EventError], for [errors.Is].
+var (
+	// ErrBadName means that the text is not an event name.
+	ErrBadName = errors.New("bad event name")
+	// ErrUnknownEvent means that no component has an event of that name.
+	ErrUnknownEvent = errors.New("unknown event")
+	// ErrUnsupported means that this machine cannot count the event, whoever
+	// asks. It also matches [errors.ErrUnsupported].
+	ErrUnsupported error = &classError{"unsupported", errors.ErrUnsupported}
+	// ErrNotPermitted means that the process lacks a privilege. It also matches
+	// [fs.ErrPermission].
+	ErrNotPermitted error = &classError{"not permitted", fs.ErrPermission}
+	// ErrScope means that the event cannot be counted in the scope asked for.
+	ErrScope = errors.New("wrong scope")
+	// ErrNoValue means that the event has nothing to report at present, such as
+	// the median of no values.
+	ErrNoValue = errors.New("no value")
+)
+
+// Errors of an event set that is in the wrong state for a call.
+var (
+	ErrRunning    = errors.New("papi: the event set is running")
+	ErrNotRunning = errors.New("papi: the event set is not running")
+	ErrClosed     = errors.New("papi: the event set is closed")
+)
+
+type classError struct {
+	text     string
+	standard error
+}
+
+func (e *classError) Error() string { return e.text }
+func (e *classError) Unwrap() error { return e.standard }
+
+// An EventError says why one event cannot be counted, and what to do about it.
+type EventError struct {
+	Event  string // the event's name
+	Err    error  // the class, such as ErrUnsupported, or the underlying error
+	Reason string // the cause in plain words, if Err does not say it all
+	Remedy string // what the user can do, if anything
+}
+
+func (e *EventError) Error() string {
+	text := e.Event + ": " + e.Err.Error()
+	if e.Reason != "" {
+		text += ": " + e.Reason
+	}
+	if e.Remedy != "" {
+		text += "; " + e.Remedy
+	}
+	return text
+}
+
+func (e *EventError) Unwrap() error { return e.Err }
