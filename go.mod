@@ -3,6 +3,6 @@ module github.com/sdekit/sdekit
 go 1.26.0
 
 require (
-	golang.org/x/sys v0.50.0 // indirect
+	golang.org/x/sys v0.50.0
 	pgregory.net/rapid v1.3.0 // indirect
 )

@@ -1,0 +1,69 @@
+package perf
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+)
+
+// The classes of [Error].
+var (
+	ErrBadName      = errors.New("bad event name")
+	ErrUnknown      = errors.New("unknown event")
+	ErrUnsupported  = errors.ErrUnsupported
+	ErrNotPermitted = fs.ErrPermission
+	ErrNeverRan     = errors.New("never counted")
+)
+
+// An Error says why an event cannot be counted, and what to do about it.
+type Error struct {
+	Event  string
+	Err    error // one of the classes, or the system's error
+	Reason string
+	Remedy string
+}
+
+func (e *Error) Error() string {
+	text := e.Event + ": " + e.Err.Error()
+	if e.Reason != "" {
+		text += ": " + e.Reason
+	}
+	if e.Remedy != "" {
+		text += "; " + e.Remedy
+	}
+	return text
+}
+
+func (e *Error) Unwrap() error { return e.Err }
+
+func badName(format string, args ...any) *Error {
+	return &Error{Err: ErrBadName, Reason: fmt.Sprintf(format, args...)}
+}
+
+func unsupported(reason, remedy string) *Error {
+	return &Error{Err: ErrUnsupported, Reason: reason, Remedy: remedy}
+}
+
+func notPermitted(reason, remedy string) *Error {
+	return &Error{Err: ErrNotPermitted, Reason: reason, Remedy: remedy}
+}
+
+func noPMU() *Error {
+	return unsupported("this machine exposes no hardware counters (no PMU)",
+		"use a software event such as perf::task-clock, or run on bare metal or a virtual machine with its PMU enabled")
+}
+
+// about returns the error as one of the named event.
+func (e *Error) about(event string) error {
+	named := *e
+	named.Event = event
+	return &named
+}
+
+// renamed returns err, which may be nil, as an error of another event.
+func renamed(err error, event string) error {
+	if e, ok := errors.AsType[*Error](err); ok {
+		return e.about(event)
+	}
+	return err
+}

@@ -1,0 +1,33 @@
+package perf
+
+// inherited is the source for targets of many threads. It opens afresh for each
+// Start, so that a stopped set burdens no thread and holds no descriptor.
+type inherited struct{ plan *plan }
+
+func (s inherited) acquire() (*counters, error) {
+	c := &counters{plan: s.plan}
+	open := c.openOn
+	if s.plan.target == Children {
+		open = c.openForChildren
+	}
+	var err error
+	c.complete, err = EachThread(s.plan.target.pid, open, c.close)
+	return c, s.plan.events[0].Explain(err, s.plan.target.pid)
+}
+
+func (inherited) release(c *counters) { c.close() }
+func (inherited) close()              {}
+
+// openForChildren adds an event that is not inherited. Otherwise the kernel
+// may swap a thread's events with its child's identical ones to save work, the
+// child's exec uses up the originals' enable_on_exec, and later children count 0.
+func (c *counters) openForChildren(tid int) error {
+	anchor := dummy(software)
+	anchor.Mode = UserMode
+	fd, err := Open(anchor.Attr(anchor.Encodings[0]), tid, AnyCPU, NoLeader)
+	if err != nil {
+		return err
+	}
+	c.fds = append(c.fds, fd)
+	return c.openOn(tid)
+}
