@@ -15,6 +15,7 @@ const (
 	goroutineScope
 	threadScope
 	pidScope
+	childrenScope
 )
 
 var (
@@ -29,6 +30,11 @@ var (
 	// Thread counts what the goroutine that called Start does, by locking it to
 	// its thread until it calls Stop. The hazards of [runtime.LockOSThread] apply.
 	Thread = Scope{kind: threadScope}
+
+	// Children counts the kernel events of the programs that this process starts
+	// while the set runs: each from its exec on, with all its threads and
+	// descendants, and nothing of this process.
+	Children = Scope{kind: childrenScope}
 )
 
 // PID counts the kernel events of another process, which the caller must have
@@ -42,5 +48,5 @@ func (s Scope) String() string {
 	if s.kind == pidScope {
 		return "pid " + strconv.Itoa(s.pid)
 	}
-	return [...]string{processScope: "process", goroutineScope: "goroutine", threadScope: "thread"}[s.kind]
+	return [...]string{processScope: "process", goroutineScope: "goroutine", threadScope: "thread", childrenScope: "children"}[s.kind]
 }

@@ -1,0 +1,3 @@
+// Package perftest gives tests of kernel counters, on Linux, workloads of known
+// size and processes of their own.
+package perftest
