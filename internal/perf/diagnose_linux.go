@@ -28,7 +28,7 @@ func ReadConditions() Conditions {
 	if level, err := strconv.Atoi(procText("sys/kernel/perf_event_paranoid")); err == nil {
 		c.Paranoid = level
 	}
-	status := procText("self/status")
+	status := procText("thread-self/status") // capabilities and filters are per thread
 	c.Seccomp = statusField(status, "Seccomp") == "2"
 	capabilities, _ := strconv.ParseUint(statusField(status, "CapEff"), 16, 64)
 	users := procText("self/uid_map")

@@ -1,7 +1,6 @@
 package perf
 
 import (
-	"errors"
 	"slices"
 
 	"golang.org/x/sys/unix"
@@ -41,8 +40,8 @@ func newPlan(target Target, events []Event) (*plan, error) {
 }
 
 func (p *plan) add(event Event) error {
-	if event.nature == clock && event.Mode != AllModes {
-		return unsupported("the kernel's clocks count both modes, whichever is asked for", "leave out the modifier").about(event.Name)
+	if err := p.target.wouldMislead(event); err != nil {
+		return err.about(event.Name)
 	}
 	index := len(p.events)
 	slot := p.bounds[index]
@@ -50,7 +49,7 @@ func (p *plan) add(event Event) error {
 	switch {
 	case err == nil:
 		event = permitted
-		if err := p.checkTarget(event); err != nil {
+		if err := p.target.check(event); err != nil {
 			return err
 		}
 		for i, encoding := range event.Encodings {
@@ -58,7 +57,7 @@ func (p *plan) add(event Event) error {
 			p.target.adjust(&attr)
 			p.place(event, encoding, member{index, slot + i, attr})
 		}
-	case denied(err) && event.is(typeSoftware, switchesConfig) && (p.target == Process || p.target == Thread):
+	case denied(err) && event.is(typeSoftware, switchesConfig) && p.target.isSelf():
 		p.switchSlots = append(p.switchSlots, slot)
 	default:
 		return err
@@ -66,39 +65,6 @@ func (p *plan) add(event Event) error {
 	p.events = append(p.events, event)
 	p.bounds = append(p.bounds, slot+len(event.Encodings))
 	return nil
-}
-
-func (t Target) adjust(attr *unix.PerfEventAttr) {
-	attr.Read_format = unix.PERF_FORMAT_GROUP | unix.PERF_FORMAT_TOTAL_TIME_ENABLED | unix.PERF_FORMAT_TOTAL_TIME_RUNNING
-	switch t.kind {
-	case wholeProcess:
-		attr.Bits |= InheritThreads
-	case commands:
-		// Our threads hold it disabled; a child's copy wakes at its exec.
-		attr.Bits |= unix.PerfBitInherit | unix.PerfBitDisabled | unix.PerfBitEnableOnExec
-	}
-}
-
-// checkTarget finds out before Start whether a process can be counted.
-func (p *plan) checkTarget(event Event) error {
-	if p.target.kind != wholeProcess {
-		return nil
-	}
-	standIn := dummy(software)
-	standIn.Mode = event.Mode
-	tids, err := []int{ThisThread}, error(nil)
-	if p.target.pid != 0 {
-		tids, err = listThreads(p.target.pid)
-	}
-	for _, tid := range tids {
-		if err = standIn.try(tid, p.target.adjust); !errors.Is(err, unix.ESRCH) {
-			break
-		}
-	}
-	if errors.Is(err, unix.EINVAL) {
-		return unsupported("this kernel cannot follow a process's threads without its children", "use Linux 5.13 or later, or count one thread").about(event.Name)
-	}
-	return event.Explain(err, p.target.pid)
 }
 
 // place puts m in the first group that has room. Inherited events stay alone,
@@ -140,7 +106,8 @@ func (g group) hasRoom(m member) bool {
 		}
 		g.members = append(g.members, cycles)
 	}
-	fds, err := g.open(ThisThread, true)
+	// Not paused, because Arm's driver leaves a disabled leader out of its sums.
+	fds, err := g.open(ThisThread, false)
 	closeAll(fds...)
 	return err == nil
 }
