@@ -108,11 +108,11 @@ func cutModifiers(name string) (base, modifiers string) {
 		return name, ""
 	}
 	base, modifiers = name[:colon], name[colon+1:]
-	const shortestTracepoint = 4
-	if len(modifiers) >= shortestTracepoint && !strings.Contains(base, ":") {
-		return name, ""
+	_, isGeneric := findGeneric(base)
+	if isGeneric || strings.Contains(base, ":") || len(modifiers) <= len("uk") {
+		return base, modifiers
 	}
-	return base, modifiers
+	return name, "" // a tracepoint
 }
 
 func (e *Event) modify(modifiers string) *Error {
