@@ -8,6 +8,8 @@ import (
 
 type perfMeter struct {
 	formats []perfFormat
+	wanted  map[int]perfAlarm // by event
+	armed   []func()          // each stops an alarm
 
 	mu  sync.Mutex // also keeps a read from meeting a closed descriptor
 	set *perf.Set
@@ -33,8 +35,16 @@ func newPerfMeter(set *perf.Set) *perfMeter {
 
 func (m *perfMeter) Start() error {
 	m.mu.Lock()
-	defer m.mu.Unlock()
-	return perfError(m.set.Start())
+	err := m.set.Start()
+	m.mu.Unlock()
+	if err == nil && m.wanted != nil {
+		err = m.arm()
+	}
+	if err != nil {
+		m.Stop(make([]Value, len(m.formats)))
+		return perfError(err)
+	}
+	return nil
 }
 
 func (m *perfMeter) Read(values []Value) {
@@ -51,6 +61,7 @@ func (m *perfMeter) Reset(values []Value) {
 }
 
 func (m *perfMeter) Stop(values []Value) {
+	m.disarm()
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.report(values)

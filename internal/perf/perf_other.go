@@ -26,3 +26,9 @@ func newPlan(_ Target, events []Event) (*plan, error) {
 
 func (*plan) source() source         { return nil }
 func (*counters) read([]Count) error { return ErrUnsupported }
+
+// CanAlarm is false.
+func (*Set) CanAlarm(int, int64) bool { return false }
+
+// Alarm is unsupported.
+func (*Set) Alarm(int, int64, func()) (stop func(), err error) { return nil, ErrUnsupported }
