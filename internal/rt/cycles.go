@@ -1,0 +1,13 @@
+//go:build linux && amd64 && !go1.28 && !purego && !race
+
+package rt
+
+import "os"
+
+func cycles() int64
+
+// cyclesAreSteady trusts the cycle counter only where the kernel does.
+func cyclesAreSteady() bool {
+	source, err := os.ReadFile("/sys/devices/system/clocksource/clocksource0/current_clocksource")
+	return err == nil && string(source) == "tsc\n"
+}
