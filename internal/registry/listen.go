@@ -1,0 +1,118 @@
+package registry
+
+import "slices"
+
+// A door is the switch between a push source's fast and slow paths.
+type door interface {
+	CanOpen() bool
+	Open()
+	Shut()
+}
+
+// An audience is who hears an event's updates.
+type audience struct {
+	listeners *[]*View
+	tallied   bool
+}
+
+func (e *Event) audience() audience { return audience{e.listeners.Load(), e.tallies.Load() > 0} }
+
+func (a audience) tell(u Update, d door) {
+	if a == (audience{}) {
+		if d.CanOpen() {
+			u.Source.open(d)
+		}
+		return
+	}
+	if a.tallied {
+		tallyUpdate(u)
+	}
+	if a.listeners != nil {
+		for _, v := range *a.listeners {
+			if u.Source.labels.match(v.selector) {
+				v.root.tell(u)
+			}
+		}
+	}
+}
+
+// open restores the fast path. Sources do this themselves, so that a listener
+// that comes and goes pays only for those that were updated in between.
+func (s *Source) open(d door) {
+	if !mu.TryLock() {
+		return // an update does not wait; the next one tries again
+	}
+	defer mu.Unlock()
+	e := s.event
+	if s.index >= 0 && e.audience() != (audience{}) {
+		return
+	}
+	d.Open()
+	if s.index >= e.opened {
+		e.swap(s.index, e.opened)
+		e.opened++
+	}
+}
+
+// Listen has hear called inside each update of the view's push sources, on the
+// updating goroutine, until Listen(nil) or Close. Calls in progress may end later.
+// A view of goroutines hears only what its running [Tally] counts.
+func (v *View) Listen(hear func(Update)) {
+	if hear == nil {
+		v.listener.Store(nil)
+	} else {
+		v.listener.Store(&hear)
+	}
+	if v.private == nil {
+		mu.Lock()
+		defer mu.Unlock()
+		v.setArmed(hear != nil)
+	}
+}
+
+func (v *View) tell(u Update) {
+	if hear := v.listener.Load(); hear != nil {
+		(*hear)(u)
+	}
+}
+
+// setArmed joins or leaves the audience of the event, and of a group's members.
+func (v *View) setArmed(armed bool) {
+	for _, member := range v.memberViews() {
+		member.setArmed(armed)
+	}
+	if v.armed == armed {
+		return
+	}
+	v.armed = armed
+	e := v.event
+	switch {
+	case v.private == nil:
+		e.setListener(v, armed)
+	case armed:
+		e.tallies.Add(1)
+	default:
+		e.tallies.Add(-1)
+	}
+	if armed {
+		for _, s := range e.sources[:e.opened] {
+			s.data.(door).Shut()
+		}
+		e.opened = 0
+	}
+}
+
+func (e *Event) setListener(v *View, present bool) {
+	var views []*View
+	if old := e.listeners.Load(); old != nil {
+		views = slices.DeleteFunc(slices.Clone(*old), func(other *View) bool { return other == v })
+	}
+	if present {
+		views = append(views, v)
+	}
+	if len(views) == 0 {
+		e.listeners.Store(nil)
+	} else {
+		e.listeners.Store(&views)
+	}
+}

@@ -1,0 +1,151 @@
+package registry
+
+import (
+	"math"
+	"reflect"
+	"time"
+	"unsafe"
+)
+
+// A Number is an integer plus a float, so that sums of integers stay exact.
+type Number struct {
+	Int   int64
+	Float float64
+	// What rounding took from Float. It makes a sum independent of its order,
+	// so that a total does not dip when one of its sources retires.
+	residue float64
+}
+
+// IsInt reports whether Int is all there is to n.
+func (n Number) IsInt() bool { return n.Float == 0 }
+
+// Float64 returns the nearest float.
+func (n Number) Float64() float64 { return float64(n.Int) + n.Float }
+
+// Plus returns n + m.
+func (n Number) Plus(m Number) Number {
+	n.Int += m.Int
+	if m.IsInt() {
+		return n
+	}
+	sum := n.Float + m.Float
+	if math.IsInf(sum, 0) {
+		return Number{Int: n.Int, Float: sum}
+	}
+	part := sum - n.Float
+	lost := (n.Float - (sum - part)) + (m.Float - part) + (n.residue + m.residue)
+	n.Float = sum + lost
+	n.residue = lost - (n.Float - sum)
+	return n
+}
+
+func (n Number) minus(m Number) Number { return n.Plus(Number{-m.Int, -m.Float, -m.residue}) }
+
+func (n Number) less(m Number) bool {
+	if n.IsInt() && m.IsInt() {
+		return n.Int < m.Int
+	}
+	return n.Float64() < m.Float64()
+}
+
+// An Op combines numbers.
+type Op uint8
+
+const (
+	Sum Op = iota + 1
+	Min
+	Max
+)
+
+func (op Op) apply(a, b Number) Number {
+	switch {
+	case op == Sum:
+		return a.Plus(b)
+	case op == Min && b.less(a), op == Max && a.less(b):
+		return b
+	default:
+		return a
+	}
+}
+
+// A Scalar is the layout in memory of one of Go's number types.
+type Scalar struct {
+	size     uint8
+	float    bool
+	unsigned bool
+	duration bool // of nanoseconds, to be read as seconds
+	atomic   bool // a sync/atomic integer
+}
+
+// ScalarOf describes t, if it is an integer, a float or a sync/atomic integer.
+func ScalarOf(t reflect.Type) (s Scalar, ok bool) {
+	if t.Kind() == reflect.Struct && t.PkgPath() == "sync/atomic" {
+		load, ok := reflect.PointerTo(t).MethodByName("Load")
+		if !ok || load.Type.Out(0).Size() != t.Size() {
+			return s, false
+		}
+		s, ok = ScalarOf(load.Type.Out(0))
+		s.atomic = true
+		return s, ok
+	}
+	kind := t.Kind()
+	return Scalar{
+		size:     uint8(t.Size()),
+		float:    kind == reflect.Float32 || kind == reflect.Float64,
+		unsigned: reflect.Uint <= kind && kind <= reflect.Uintptr,
+		duration: t == reflect.TypeFor[time.Duration](),
+	}, reflect.Int <= kind && kind <= reflect.Float64
+}
+
+// Load returns the number at p, widened to 64 bits. The owner of a variable
+// updates it with no synchronisation, so the race detector must not see this.
+//
+//go:norace
+func (s Scalar) Load(p unsafe.Pointer) uint64 {
+	switch {
+	case s.size == 8:
+		bits := *(*uint64)(p)
+		for unsafe.Sizeof(p) < 8 && bits != reload(p) { // two halves were loaded apart
+			bits = reload(p)
+		}
+		return bits
+	case s.float:
+		return math.Float64bits(float64(*(*float32)(p)))
+	case s.size == 4 && s.unsigned:
+		return uint64(*(*uint32)(p))
+	case s.size == 4:
+		return uint64(*(*int32)(p))
+	case s.size == 2 && s.unsigned:
+		return uint64(*(*uint16)(p))
+	case s.size == 2:
+		return uint64(*(*int16)(p))
+	case s.unsigned:
+		return uint64(*(*uint8)(p))
+	default:
+		return uint64(*(*int8)(p))
+	}
+}
+
+//go:norace
+//go:noinline
+func reload(p unsafe.Pointer) uint64 { return *(*uint64)(p) }
+
+// Number decodes what Load returned.
+func (s Scalar) Number(bits uint64) Number {
+	switch {
+	case s.float:
+		return Number{Float: math.Float64frombits(bits)}
+	case s.unsigned && bits > math.MaxInt64:
+		return Number{Float: float64(bits)}
+	default:
+		return Number{Int: int64(bits)}
+	}
+}
+
+// Describe fills in what s says of an event.
+func (s Scalar) Describe(spec *Spec) {
+	spec.duration = s.duration
+	if s.duration {
+		spec.Unit = "s"
+	}
+}
