@@ -3,6 +3,8 @@ package papi
 import (
 	"errors"
 	"io/fs"
+
+	"github.com/sdekit/sdekit/internal/registry"
 )
 
 // The classes of [EventError], for [errors.Is].
@@ -10,7 +12,7 @@ var (
 	// ErrBadName means that the text is not an event name.
 	ErrBadName = errors.New("bad event name")
 	// ErrUnknownEvent means that no component has an event of that name.
-	ErrUnknownEvent = errors.New("unknown event")
+	ErrUnknownEvent = registry.ErrUnknownEvent
 	// ErrUnsupported means that this machine cannot count the event, whoever
 	// asks. It also matches [errors.ErrUnsupported].
 	ErrUnsupported error = &classError{"unsupported", errors.ErrUnsupported}
@@ -18,10 +20,10 @@ var (
 	// [fs.ErrPermission].
 	ErrNotPermitted error = &classError{"not permitted", fs.ErrPermission}
 	// ErrScope means that the event cannot be counted in the scope asked for.
-	ErrScope = errors.New("wrong scope")
+	ErrScope = registry.ErrScope
 	// ErrNoValue means that the event has nothing to report at present, such as
 	// the median of no values.
-	ErrNoValue = errors.New("no value")
+	ErrNoValue = registry.ErrNoValue
 )
 
 // Errors of an event set that is in the wrong state for a call.

@@ -59,3 +59,11 @@ func quote(word string) string {
 	}
 	return word
 }
+
+func (n Name) sameEvent(other Name) bool {
+	n.Optional, other.Optional = false, false
+	if n.Component == "perf" {
+		return strings.EqualFold(n.String(), other.String())
+	}
+	return n.String() == other.String()
+}

@@ -1,6 +1,7 @@
 package papi
 
 import (
+	"encoding/json"
 	"math"
 	"strconv"
 	"strings"
@@ -170,4 +171,29 @@ func (v Value) String() string {
 		text += " (" + v.marks.String() + ")"
 	}
 	return text
+}
+
+// MarshalJSON writes an object with the keys event and value, and with marks,
+// coverage and error where they apply. The value is null if it is invalid.
+func (v Value) MarshalJSON() ([]byte, error) {
+	object := struct {
+		Event    string  `json:"event,omitempty"`
+		Value    any     `json:"value"`
+		Marks    string  `json:"marks,omitempty"`
+		Coverage float64 `json:"coverage,omitempty"`
+		Error    string  `json:"error,omitempty"`
+	}{Event: v.Event(), Marks: v.marks.String()}
+	if n, ok := v.Int(); ok {
+		object.Value = n
+	} else if err := v.Err(); err != nil {
+		object.Error = err.Error()
+	} else if math.IsInf(v.Float(), 0) {
+		object.Error = "infinite"
+	} else {
+		object.Value = v.Float()
+	}
+	if v.marks&Scaled != 0 {
+		object.Coverage = v.Coverage()
+	}
+	return json.Marshal(object)
 }

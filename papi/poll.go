@@ -1,0 +1,63 @@
+package papi
+
+import (
+	"slices"
+	"time"
+)
+
+// A poller reads the events that nothing announces, more often the faster they move.
+type poller struct {
+	*dispatcher
+	timer  *time.Timer
+	period time.Duration
+	values []Value
+	last   []int64   // of each alarm
+	before []float64 // what each had carried before the reading
+}
+
+const (
+	shortestPeriod = 100 * time.Microsecond
+	longestPeriod  = 100 * time.Millisecond
+	// A reading is followed by this many times its length of rest, in case callbacks are slow.
+	restPerReading = 20
+)
+
+func newPoller(d *dispatcher) *poller {
+	n := len(d.alarms)
+	return &poller{dispatcher: d, timer: time.NewTimer(shortestPeriod), period: shortestPeriod, last: make([]int64, n), before: make([]float64, n)}
+}
+
+func (a *alarm) polled() bool { return !a.notified && (a.view == nil || !a.view.Pushed()) }
+
+func (p *poller) poll() {
+	if !slices.ContainsFunc(p.alarms, (*alarm).polled) {
+		return
+	}
+	// A Reset between these two steps makes the total too low for once, and never too high.
+	p.mu.Lock()
+	for i, a := range p.alarms {
+		p.before[i] = a.carried
+	}
+	p.mu.Unlock()
+	began := time.Now()
+	var err error
+	if p.values, err = p.set.Read(p.values[:0]); err != nil {
+		return
+	}
+	rest := restPerReading * time.Since(began)
+
+	fastest := 0.0 // in thresholds a period
+	for i, a := range p.alarms {
+		if total, ok := sinceStart(p.before[i], p.values[a.column]); ok && a.polled() {
+			p.advance(a, total, false)
+			fastest, p.last[i] = max(fastest, float64(total-p.last[i])/float64(a.threshold)), total
+		}
+	}
+	switch {
+	case fastest > 0.1:
+		p.period = max(time.Duration(float64(p.period)*0.1/fastest), shortestPeriod)
+	case fastest < 0.03:
+		p.period = min(p.period*5/4, longestPeriod)
+	}
+	p.timer.Reset(max(p.period, min(rest, 10*longestPeriod)))
+}

@@ -1,0 +1,234 @@
+package papi
+
+import (
+	"errors"
+	"slices"
+	"sync/atomic"
+
+	"github.com/sdekit/sdekit/internal/hist"
+	"github.com/sdekit/sdekit/internal/registry"
+)
+
+// sdeComponent supplies the events that libraries declare.
+type sdeComponent struct{}
+
+func init() { Register(sdeComponent{}) }
+
+func (sdeComponent) Name() string { return "sde" }
+
+func (sdeComponent) Events() []Event {
+	var events []Event
+	for _, d := range registry.Describe() {
+		events = append(events, describeSDE(d))
+	}
+	return events
+}
+
+func describeSDE(d registry.Description) Event {
+	name := Name{Component: "sde", Library: d.Library, Event: d.Name}
+	return Event{Name: name.String(), Kind: kindOf(d.Spec), Unit: d.Unit, Help: d.Help, Labels: d.Labels, Writable: d.Writable}
+}
+
+func kindOf(spec *registry.Spec) Kind {
+	switch {
+	case spec.Form == registry.FormRecorder:
+		return Distribution
+	case spec.Form == registry.FormSeries:
+		return Series
+	case spec.Form == registry.FormCountingSet:
+		return CountingSet
+	case spec.Cumulative:
+		return Cumulative
+	default:
+		return Instant
+	}
+}
+
+func (sdeComponent) Open(scope Scope, names []Name) (Meter, error) {
+	if scope != Process && scope != Goroutine && scope != Thread {
+		return nil, &EventError{
+			Event: names[0].String(), Err: ErrScope,
+			Reason: "software-defined events can be read only inside their own process", Remedy: "use papi.Process there",
+		}
+	}
+	m := &sdeMeter{scope: scope, terms: make([]sdeTerm, len(names))}
+	for i, name := range names {
+		view := m.viewFor(name, names[:i])
+		m.terms[i] = sdeTerm{name, name.statistic(), view}
+		if err := checkView(m.views[view], name, scope); err != nil {
+			return nil, errors.Join(err, m.Close())
+		}
+	}
+	return m, nil
+}
+
+// viewFor shares a view between statistics of one event, so that they agree.
+func (m *sdeMeter) viewFor(name Name, earlier []Name) int {
+	for i := len(earlier) - 1; name.Statistic != "" && i >= 0; i-- {
+		if e := &earlier[i]; e.Event == name.Event && e.Library == name.Library && slices.Equal(e.Labels, name.Labels) {
+			return m.terms[i].view
+		}
+	}
+	open := registry.OpenPrivate
+	if m.scope == Process {
+		open = registry.Open
+	}
+	m.views = append(m.views, open(name.Library, name.Event, name.selector()))
+	return len(m.views) - 1
+}
+
+// checkView says why the named event cannot be read in scope, if it cannot.
+func checkView(view *registry.View, name Name, scope Scope) error {
+	spec, err := view.Check()
+	switch {
+	case err != nil && name.Optional:
+		return nil
+	case err == nil && scope != Process:
+		err = view.CheckPrivate()
+	}
+	if err == nil {
+		if reason := spec.CheckStatistic(name.statistic()); reason != nil {
+			return &EventError{Event: name.String(), Err: ErrBadName, Reason: reason.Error()}
+		}
+		return nil
+	}
+	return &EventError{Event: name.String(), Err: err}
+}
+
+// An sdeMeter takes no lock, so that callbacks run under none.
+type sdeMeter struct {
+	scope Scope
+	views []*registry.View
+	terms []sdeTerm
+	base  atomic.Pointer[[]registry.Reading] // of each view, at the interval's start
+	tally *registry.Tally
+}
+
+type sdeTerm struct {
+	name Name
+	stat registry.Statistic
+	view int
+}
+
+func (m *sdeMeter) viewOf(term int) *registry.View { return m.views[m.terms[term].view] }
+
+func (m *sdeMeter) readViews() []registry.Reading {
+	var pass registry.Pass
+	readings := make([]registry.Reading, len(m.views))
+	for i, view := range m.views {
+		readings[i] = view.Read(&pass)
+	}
+	return readings
+}
+
+func (m *sdeMeter) Start() error {
+	base := m.readViews()
+	m.base.Store(&base)
+	if m.scope != Process {
+		m.tally = registry.StartTally(m.views, m.scope == Goroutine)
+	}
+	return nil
+}
+
+func (m *sdeMeter) Read(values []Value) {
+	base := *m.base.Load()
+	if len(m.views) < len(values) {
+		m.readShared(base, values)
+		return
+	}
+	// Each term has its own view, in order.
+	views, base := m.views[:len(values)], base[:len(values)]
+	for i := range values {
+		n, cumulative, ok := views[i].ReadWord(&base[i])
+		if !ok {
+			m.readFrom(i, base, values)
+			return
+		}
+		v := &values[i]
+		v.bits, v.uncovered, v.form, v.kind, v.marks = uint64(n), 0, intForm, Instant, 0
+		if cumulative {
+			v.kind = Cumulative
+		}
+	}
+}
+
+func (m *sdeMeter) readFrom(first int, base []registry.Reading, values []Value) {
+	var pass registry.Pass
+	for i := first; i < len(values); i++ {
+		now := m.views[i].Read(&pass)
+		values[i] = m.terms[i].value(&now, &base[i])
+		now.Release()
+	}
+}
+
+func (m *sdeMeter) readShared(base []registry.Reading, values []Value) {
+	now := m.readViews()
+	m.report(now, base, values)
+	for i := range now {
+		now[i].Release()
+	}
+}
+
+func (m *sdeMeter) report(now, base []registry.Reading, values []Value) {
+	for i := range m.terms {
+		t := &m.terms[i]
+		values[i] = t.value(&now[t.view], &base[t.view])
+	}
+}
+
+func (m *sdeMeter) Reset(values []Value) {
+	for {
+		base := m.base.Load()
+		if now := m.readViews(); m.base.CompareAndSwap(base, &now) {
+			m.report(now, *base, values)
+			return
+		}
+	}
+}
+
+func (m *sdeMeter) Stop(values []Value) {
+	if m.tally != nil {
+		m.tally.Stop()
+		m.tally = nil
+	}
+	m.Read(values)
+}
+
+func (m *sdeMeter) Close() error {
+	for _, view := range m.views {
+		view.Close()
+	}
+	return nil
+}
+
+func (t *sdeTerm) value(now, base *registry.Reading) Value {
+	result := now.Since(base, t.stat)
+	if result.Err != nil {
+		return invalidEvent(t.name, result.Err)
+	}
+	v := valueOf(&result)
+	if now.Histogram() != nil && !result.Cumulative {
+		v.kind = Distribution
+	}
+	return v
+}
+
+func invalidEvent(name Name, err error) Value {
+	return InvalidValue(&EventError{Event: name.String(), Err: err})
+}
+
+// valueOf converts a result that has no error.
+func valueOf(r *registry.Result) Value {
+	v := IntValue(r.Int, Instant)
+	if !r.IsInt() {
+		v = FloatValue(r.Float64(), Instant)
+	}
+	if r.Cumulative {
+		v.kind = Cumulative
+	}
+	v.marks = [...]Mark{hist.Exact: 0, hist.WithinOnePercent: Approximate, hist.Unbounded: OutOfRange}[r.Accuracy]
+	if r.Incomplete {
+		v.marks |= Incomplete
+	}
+	return v
+}

@@ -1,0 +1,197 @@
+package papi
+
+import (
+	"cmp"
+	"context"
+	"runtime/metrics"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/sdekit/sdekit/internal/hist"
+	"github.com/sdekit/sdekit/internal/registry"
+)
+
+// A Metric is an event with all its series.
+type Metric struct {
+	Event
+	Points []Point // sorted by labels
+}
+
+// A Point is all that one series has counted.
+type Point struct {
+	Labels    []Label // sorted, without empty ones
+	Start     time.Time
+	Value     Value      // for an event that is read by statistic, its :CNT
+	Histogram *Histogram // of a Recorder
+}
+
+// A Histogram is a Recorder's values in the exponential buckets of OpenTelemetry.
+type Histogram struct {
+	Count         uint64
+	Sum, Min, Max float64 // Min and Max are NaN if Count is 0
+	NotFinite     uint64  // NaNs and infinities, which nothing else here includes
+
+	Scale              int     // each power of two has 2^Scale buckets
+	ZeroThreshold      float64 // magnitudes up to this are in ZeroCount
+	ZeroCount          uint64
+	Positive, Negative []Bucket // sorted by index, without empty ones
+}
+
+// A Bucket counts the magnitudes in (base^Index, base^(Index+1)], where base is
+// 2^(2^-Scale). Magnitudes above 2^128 are all in the bucket that starts there.
+type Bucket struct {
+	Index int32
+	Count uint64
+}
+
+var processStart = time.Now()
+
+// Snapshot reads every series of the sde and go events that match any of the
+// patterns, or of all if there is none. A pattern has * for any text, or is an
+// event's name, which may have a selector. Kernel events count only while an
+// [EventSet] runs, so they have no snapshot.
+//
+// It waits for libraries' callbacks until ctx ends, and for a second at most.
+// One that panics or is late spoils only its own values, and a late one is not
+// called again until it has returned.
+func Snapshot(ctx context.Context, patterns ...string) ([]Metric, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	wanted, err := parseSelections(patterns)
+	if err != nil {
+		return nil, err
+	}
+	return append(snapshotRuntime(wanted), snapshotSDE(ctx, wanted)...), nil
+}
+
+// A selection is the series of some events.
+type selection struct {
+	glob     string
+	selector registry.Labels
+}
+
+type selections []selection
+
+func parseSelections(patterns []string) (all selections, err error) {
+	for _, list := range patterns {
+		for _, pattern := range SplitList(list) {
+			s := selection{glob: pattern}
+			if spanUntil(pattern, func(r rune) bool { return r == '*' }) == len(pattern) {
+				if s, err = selectByName(pattern); err != nil {
+					return nil, err
+				}
+			}
+			if !mayMatch(s.glob, "sde") && !mayMatch(s.glob, "go") || hasPrefixFold(s.glob, presetPrefix) {
+				return nil, &EventError{Event: pattern, Err: ErrUnsupported, Reason: "only sde and go events have a snapshot", Remedy: "count it with an EventSet"}
+			}
+			all = append(all, s)
+		}
+	}
+	if len(all) == 0 {
+		all = selections{{glob: "*"}}
+	}
+	return all, nil
+}
+
+func selectByName(text string) (selection, error) {
+	name, err := ParseName(text)
+	if err != nil {
+		return selection{}, err
+	}
+	s := selection{Name{Component: name.Component, Library: name.Library, Event: name.Event}.String(), name.selector()}
+	switch {
+	case name.Statistic != "":
+		err = &EventError{Event: text, Err: ErrBadName, Reason: "a snapshot has whole events", Remedy: "leave out the statistic"}
+	case name.Optional:
+	case name.Component == "sde":
+		var view *registry.View
+		if view, err = openDeclared(name); err == nil {
+			view.Close()
+		}
+	case name.Component == "go" && len(Events(s.glob)) == 0:
+		err = withSuggestion(&EventError{Event: text, Err: ErrUnknownEvent})
+	}
+	return s, err
+}
+
+// selectors returns those that apply to an event.
+func (all selections) selectors(event string) (selectors []registry.Labels) {
+	for _, s := range all {
+		if s.glob == event || strings.Contains(s.glob, "*") && matchEvent(s.glob, "", event) {
+			selectors = append(selectors, s.selector)
+		}
+	}
+	return selectors
+}
+
+func snapshotRuntime(wanted selections) (all []Metric) {
+	var samples []metrics.Sample
+	for _, d := range metrics.All() {
+		if event := describeMetric(d); wanted.selectors(event.Name) != nil {
+			all, samples = append(all, Metric{Event: event}), append(samples, metrics.Sample{Name: d.Name})
+		}
+	}
+	metrics.Read(samples)
+	for i, sample := range samples {
+		term := runtimeTerm{name: Name{Component: "go", Event: sample.Name}, kind: all[i].Kind}
+		value := term.since(sample.Value, metrics.Value{})
+		if metricLags(sample.Name) {
+			value.marks |= Approximate
+		}
+		(&column{origin: &origin{event: all[i].Name}}).stamp(&value)
+		all[i].Points = []Point{{Start: processStart, Value: value}}
+	}
+	return all
+}
+
+func snapshotSDE(ctx context.Context, wanted selections) (all []Metric) {
+	var requests []registry.Request
+	for _, d := range registry.Describe() {
+		event := describeSDE(d)
+		if selectors := wanted.selectors(event.Name); selectors != nil {
+			all, requests = append(all, Metric{Event: event}), append(requests, registry.Request{Description: d, Selectors: selectors})
+		}
+	}
+	for i, points := range registry.Snapshot(ctx, requests) {
+		d := requests[i].Description
+		term := sdeTerm{name: Name{Component: "sde", Library: d.Library, Event: d.Name}}
+		if !d.Form.Scalar() {
+			term.stat.Kind = registry.StatCount
+		}
+		c := column{origin: &origin{event: all[i].Name}}
+		all[i].Points = make([]Point, len(points))
+		for j := range points {
+			from, to := &points[j], &all[i].Points[j]
+			*to = Point{Labels: make([]Label, len(from.Labels)), Start: from.Start, Value: term.value(&from.Reading, &registry.Reading{})}
+			for k, label := range from.Labels {
+				to.Labels[k] = Label(label)
+			}
+			c.stamp(&to.Value)
+			if h := from.Histogram(); h != nil {
+				to.Histogram = exportHistogram(h)
+			}
+		}
+	}
+	return all
+}
+
+func exportHistogram(h *hist.Histogram) *Histogram {
+	out := &Histogram{Count: h.Count, Sum: h.Sum, Min: h.Min, Max: h.Max, NotFinite: h.NotFinite, Scale: hist.Scale, ZeroThreshold: hist.ZeroThreshold}
+	if h.Count == 0 {
+		out.Min, out.Max = Value{}.Float(), Value{}.Float()
+	}
+	for b := range h.Buckets() {
+		switch {
+		case b.Sign > 0:
+			out.Positive = append(out.Positive, Bucket{b.Index, b.Count})
+		case b.Sign < 0:
+			out.Negative = append(out.Negative, Bucket{b.Index, b.Count})
+		default:
+			out.ZeroCount += b.Count
+		}
+	}
+	slices.SortFunc(out.Negative, func(a, b Bucket) int { return cmp.Compare(a.Index, b.Index) })
+	return out
+}
