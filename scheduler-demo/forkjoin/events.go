@@ -1,0 +1,40 @@
+package forkjoin
+
+import (
+	"strconv"
+
+	"github.com/sdekit/sdekit/sde"
+)
+
+// workerEvents are written by their worker alone.
+type workerEvents struct {
+	tasks, joins, localPops                            counter
+	closeSteals, farSteals, sharedSteals, failedSteals counter
+	idle                                               *sde.Recorder
+}
+
+// declareEvents declares the same names once per worker, under its label.
+// Readers get the total, or pick a worker.
+func (s *Scheduler) declareEvents(name string) {
+	newLibrary := func(worker string, pending func() int) *sde.Library {
+		lib := sde.NewLibrary("forkjoin", sde.Label("scheduler", name), sde.Label("worker", worker))
+		sde.Func(lib, "pending", pending, sde.Instant, sde.Combine(sde.Sum), sde.Help("Tasks waiting in a queue."))
+		s.libraries = append(s.libraries, lib)
+		return lib
+	}
+	newLibrary("shared", s.shared.len)
+	for _, w := range s.workers {
+		w.events.declare(newLibrary(strconv.Itoa(w.id), w.queue.len))
+	}
+}
+
+func (e *workerEvents) declare(lib *sde.Library) {
+	e.tasks.declare(lib, "tasks", "Tasks run.")
+	e.joins.declare(lib, "joins", "Join functions run.")
+	e.localPops.declare(lib, "local_pops", "Tasks taken from the worker's own queue.")
+	e.closeSteals.declare(lib, "close_steals", "Tasks taken from a worker that shares a cache.")
+	e.farSteals.declare(lib, "far_steals", "Tasks taken from a worker that shares no cache.")
+	e.sharedSteals.declare(lib, "shared_steals", "Tasks taken from the shared queue.")
+	e.failedSteals.declare(lib, "failed_steals", "Visits to another worker's queue that gave no task.")
+	e.idle = lib.Recorder("idle", sde.Unit("s"), sde.Help("Spells from finding no task to finding one."))
+}
