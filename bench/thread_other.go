@@ -1,0 +1,7 @@
+//go:build !linux
+
+package main
+
+import "fmt"
+
+func rawGroupRead(t *trial) { t.must(fmt.Errorf("%w: it needs Linux", errUnavailable)) }
