@@ -15,6 +15,12 @@ type data func() []float64
 
 func (d data) table() *[tableLen]float64 { return (*[tableLen]float64)(d()) }
 
+// into gives the data to a contender. Contenders are top-level functions because
+// the compiler may not inline calls in a closure whose maker it has inlined.
+func (d data) into(contender func(*trial, data)) func(*trial) {
+	return func(t *trial) { contender(t, d) }
+}
+
 func generate(n int, next func(r *rand.Rand) float64) data {
 	return sync.OnceValue(func() []float64 {
 		r := rand.New(rand.NewPCG(1, 2))

@@ -29,16 +29,14 @@ func usedCounters(t *trial) {
 	t.must(lib.Err())
 }
 
-func usedRecorders(d data) func(*trial) {
-	return func(t *trial) {
-		lib, values := t.library(), d.table()
-		weigh(t, manyRecorders, func(name string) *sde.Recorder { return lib.Recorder(name) }, func(r *sde.Recorder, p int) {
-			for i := range valuesPerP {
-				r.Record(values[(p*valuesPerP+i)%tableLen])
-			}
-		})
-		t.must(lib.Err())
-	}
+func usedRecorders(t *trial, d data) {
+	lib, values := t.library(), d.table()
+	weigh(t, manyRecorders, func(name string) *sde.Recorder { return lib.Recorder(name) }, func(r *sde.Recorder, p int) {
+		for i := range valuesPerP {
+			r.Record(values[(p*valuesPerP+i)%tableLen])
+		}
+	})
+	t.must(lib.Err())
 }
 
 func unusedCounters(t *trial) {

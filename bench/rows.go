@@ -28,8 +28,8 @@ func allRows() []row {
 	for _, s := range otherShapes {
 		rows = append(rows, withOneAndTwo(func(int) row {
 			return row{
-				name: "record-" + s.name, about: "record " + s.about, ours: recorder(s.values),
-				peers: []peer{{"VictoriaMetrics", victoriaHistogram(s.values), 1}},
+				name: "record-" + s.name, about: "record " + s.about, ours: s.values.into(recorder),
+				peers: []peer{{"VictoriaMetrics", s.values.into(victoriaHistogram), 1}},
 			}
 		})...)
 	}
@@ -44,10 +44,10 @@ func allRows() []row {
 			name: "memory-counter", about: "one of 10,000 counters, each used by 64 Ps", memory: true, ours: usedCounters,
 			peers: []peer{{"budget", budget(1 << 10), 1}},
 		}, {
-			name: "memory-recorder", about: "one of 1,000 recorders, each given latencies by 64 Ps", memory: true, ours: usedRecorders(latencies),
+			name: "memory-recorder", about: "one of 1,000 recorders, each given latencies by 64 Ps", memory: true, ours: latencies.into(usedRecorders),
 			peers: []peer{{"budget", budget(128 << 10), 1}},
 		}, {
-			name: "memory-recorder-wide", about: "the same, with both signs over 40 octaves", memory: true, ours: usedRecorders(wideAndSigned),
+			name: "memory-recorder-wide", about: "the same, with both signs over 40 octaves", memory: true, ours: wideAndSigned.into(usedRecorders),
 			peers: []peer{{"budget", budget(128 << 10), 1}},
 		}, {
 			name: "memory-unused-counter", about: "one of 10,000 counters that nobody updates", memory: true, ours: unusedCounters,
@@ -119,13 +119,13 @@ func counterRows(name, about string, ours func(*trial)) []row {
 	})
 }
 
-func recordRows(name, about string, ours func(data) func(*trial)) []row {
+func recordRows(name, about string, ours func(*trial, data)) []row {
 	return withOneAndTwo(func(i int) row {
-		return row{name: name, about: about, ours: ours(latencies), peers: []peer{
+		return row{name: name, about: about, ours: latencies.into(ours), peers: []peer{
 			{"PAPI", papiProgram("record", latencies), 2},
-			{"VictoriaMetrics", victoriaHistogram(latencies), pair{3, 5}[i]},
-			{"Prometheus", prometheusHistogram(latencies), 0},
-			{"OpenTelemetry", otelHistogram(latencies), 0},
+			{"VictoriaMetrics", latencies.into(victoriaHistogram), pair{3, 5}[i]},
+			{"Prometheus", latencies.into(prometheusHistogram), 0},
+			{"OpenTelemetry", latencies.into(otelHistogram), 0},
 		}}
 	})
 }
@@ -137,7 +137,7 @@ func countingSetRow(keys int, target float64) row {
 		papi = firstRoundOnly(papi) // filling its set takes seconds
 	}
 	return row{
-		name: fmt.Sprint("set-", keys), about: fmt.Sprintf("insert a known key in a counting set of %d", keys), ours: countingSet(order),
+		name: fmt.Sprint("set-", keys), about: fmt.Sprintf("insert a known key in a counting set of %d", keys), ours: order.into(countingSet),
 		peers: []peer{{"PAPI", papi, target}},
 	}
 }

@@ -8,6 +8,25 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// pinToCPU keeps a goroutine on the nth of the process's CPUs, if it can, and
+// its thread ends with it. Left to itself the kernel may run two busy threads on
+// one CPU for seconds, and then they never contend.
+func pinToCPU(nth int) {
+	runtime.LockOSThread()
+	var allowed, only unix.CPUSet
+	if unix.SchedGetaffinity(0, &allowed) != nil || nth >= allowed.Count() {
+		return
+	}
+	for cpu := 0; nth >= 0; cpu++ {
+		if allowed.IsSet(cpu) {
+			only.Zero()
+			only.Set(cpu)
+			nth--
+		}
+	}
+	_ = unix.SchedSetaffinity(0, &only)
+}
+
 // rawGroupRead is the floor: the system call alone, unknown to Go's scheduler.
 func rawGroupRead(t *trial) {
 	runtime.LockOSThread()

@@ -4,4 +4,6 @@ package main
 
 import "fmt"
 
+func pinToCPU(int) {}
+
 func rawGroupRead(t *trial) { t.must(fmt.Errorf("%w: it needs Linux", errUnavailable)) }

@@ -67,7 +67,10 @@ const batchTime = 200 * time.Microsecond
 func (t *trial) loop(body func(from, to int)) (operations int) {
 	runtime.GC() // nobody pays for another's garbage
 	var ready, total, nanoseconds atomic.Int64
-	timeOne := func() {
+	timeOne := func(nth int) {
+		if t.goroutines > 1 {
+			pinToCPU(nth)
+		}
 		for ready.Add(1); ready.Load() < int64(t.goroutines); {
 			continue
 		}
@@ -86,10 +89,10 @@ func (t *trial) loop(body func(from, to int)) (operations int) {
 		nanoseconds.Add(int64(elapsed))
 	}
 	var others sync.WaitGroup
-	for range t.goroutines - 1 {
-		others.Go(timeOne)
+	for nth := 1; nth < t.goroutines; nth++ {
+		others.Go(func() { timeOne(nth) })
 	}
-	timeOne() // here, where a set in Thread scope was started
+	timeOne(0) // here, where a set in Thread scope was started
 	others.Wait()
 	t.cost = float64(nanoseconds.Load()) / float64(total.Load())
 	return int(total.Load())

@@ -5,8 +5,10 @@
 // prints the nanoseconds that one operation takes one thread, or fails if PAPI
 // computed a wrong result.
 
+#define _GNU_SOURCE
 #include <papi.h>
 #include <pthread.h>
+#include <sched.h>
 #include <sde_lib.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -47,8 +49,24 @@ typedef void body_t(size_t from, size_t to);
 static body_t *body;
 static atomic_llong ready, operations, nanoseconds;
 
-static void *time_one(void *unused)
+static void pin_to_cpu(intptr_t nth)
 {
+	cpu_set_t allowed, only;
+	if (sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+		return;
+	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
+		if (CPU_ISSET(cpu, &allowed) && nth-- == 0) {
+			CPU_ZERO(&only);
+			CPU_SET(cpu, &only);
+			sched_setaffinity(0, sizeof only, &only);
+		}
+	}
+}
+
+static void *time_one(void *nth)
+{
+	if (threads > 1)
+		pin_to_cpu((intptr_t)nth);
 	body(0, 0); // lets a thread set up outside the time
 	for (ready++; ready < threads;)
 		continue;
@@ -64,7 +82,7 @@ static void *time_one(void *unused)
 	}
 	operations += done;
 	nanoseconds += elapsed;
-	return unused;
+	return NULL;
 }
 
 // loop is the twin of trial.loop in Go.
@@ -72,8 +90,8 @@ static long long loop(body_t *b)
 {
 	body = b;
 	pthread_t others[MAX_THREADS];
-	for (int i = 1; i < threads; i++)
-		EXPECT(pthread_create(&others[i], NULL, time_one, NULL) == 0);
+	for (intptr_t i = 1; i < threads; i++)
+		EXPECT(pthread_create(&others[i], NULL, time_one, (void *)i) == 0);
 	time_one(NULL);
 	for (int i = 1; i < threads; i++)
 		pthread_join(others[i], NULL);
