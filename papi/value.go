@@ -143,6 +143,10 @@ func (v Value) Scope() Scope {
 	return v.origin.scope
 }
 
+// Kind returns how a valid value relates to time. It is [Cumulative] if the
+// values of two intervals add up, as a Recorder's :CNT does and a ratio does not.
+func (v Value) Kind() Kind { return v.kind }
+
 // Exact reports whether the value is valid and has no marks.
 func (v Value) Exact() bool { return v.form != invalidForm && v.marks == 0 }
 
