@@ -1,5 +1,7 @@
 package papi
 
+var _ Notifier = (*perfMeter)(nil)
+
 // A perfAlarm is a request to hear of one event's growth during the next run.
 type perfAlarm struct {
 	threshold int64

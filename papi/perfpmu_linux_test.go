@@ -129,5 +129,8 @@ func TestPMUOverflowOnCycles(t *testing.T) {
 			t.Error("an interrupt every 1000 cycles was preferred to polling")
 		}
 		wantNotices(t, run, 2_000_000, func() { perftest.Execute(20_000) })
+		for _, scope := range []Scope{Thread, Process} {
+			wantOverflows(t, scope, "PAPI_TOT_CYC", 1_000_000, func() { perftest.Execute(50_000_000) })
+		}
 	})
 }

@@ -122,11 +122,3 @@ func TestPerfChildrenCountsCommandsAndTheirDescendants(t *testing.T) {
 		run.stop()
 	})
 }
-
-func BenchmarkPerfThreadStartStop(b *testing.B) {
-	run := openPerf(b, Thread, "task-clock", "page-faults", "minor-faults", "major-faults")
-	for b.Loop() {
-		run.start()
-		run.stop()
-	}
-}
