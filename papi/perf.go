@@ -89,7 +89,6 @@ func perfError(err error) error {
 		{perf.ErrUnknown, ErrUnknownEvent},
 		{perf.ErrUnsupported, ErrUnsupported},
 		{perf.ErrNotPermitted, ErrNotPermitted},
-		{perf.ErrNeverRan, ErrNoValue},
 	} {
 		if errors.Is(e.Err, pair.theirs) {
 			class = pair.ours

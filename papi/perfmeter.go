@@ -1,6 +1,7 @@
 package papi
 
 import (
+	"math"
 	"sync"
 
 	"github.com/sdekit/sdekit/internal/perf"
@@ -17,18 +18,27 @@ type perfMeter struct {
 
 // A perfFormat says how one event's counts become values.
 type perfFormat struct {
-	scale float64
-	marks Mark
+	scale    float64
+	zero     Value // has the form and the marks
+	neverRan Value
 }
 
 func newPerfMeter(set *perf.Set) *perfMeter {
 	m := &perfMeter{set: set}
 	for _, event := range set.Events() {
-		format := perfFormat{scale: event.Scale}
-		if event.UserOnly() {
-			format.marks = UserOnly
+		zero := IntValue(0, Cumulative)
+		if event.Scale != 0 {
+			zero = FloatValue(0, Cumulative)
 		}
-		m.formats = append(m.formats, format)
+		if event.UserOnly() {
+			zero = zero.WithMarks(UserOnly)
+		}
+		m.formats = append(m.formats, perfFormat{event.Scale, zero, InvalidValue(&EventError{
+			Event:  perfName(event.Name),
+			Err:    ErrNoValue,
+			Reason: "it had no hardware counter at any time in the interval",
+			Remedy: "measure for longer, or count fewer events",
+		})})
 	}
 	return m
 }
@@ -49,14 +59,14 @@ func (m *perfMeter) Start() error {
 
 func (m *perfMeter) Read(values []Value) {
 	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.report(values)
+	m.report(values, m.set.Refresh())
+	m.mu.Unlock()
 }
 
 func (m *perfMeter) Reset(values []Value) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.report(values)
+	m.report(values, m.set.Refresh())
 	m.set.Rebase()
 }
 
@@ -64,7 +74,7 @@ func (m *perfMeter) Stop(values []Value) {
 	m.disarm()
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.report(values)
+	m.report(values, m.set.Refresh())
 	m.set.Stop()
 }
 
@@ -75,22 +85,27 @@ func (m *perfMeter) Close() error {
 	return nil
 }
 
-func (m *perfMeter) report(values []Value) {
-	var marks Mark
-	if !m.set.Complete() {
-		marks = Incomplete
-	}
-	readings := m.set.Read()
-	for i := range readings {
-		reading, format := &readings[i], m.formats[i]
-		if reading.Err != nil {
-			values[i] = InvalidValue(perfError(reading.Err))
-			continue
-		}
-		value := IntValue(int64(reading.Value), Cumulative)
+// report gives the values at the last reading, which may have failed. It fills
+// them in place: built by their constructors they slow a read measurably.
+func (m *perfMeter) report(values []Value, failure error) {
+	complete := m.set.Complete()
+	for i := range m.formats {
+		format, value := &m.formats[i], &values[i]
+		count, coverage := m.set.Growth(i)
 		if format.scale != 0 {
-			value = FloatValue(float64(reading.Value)*format.scale, Cumulative)
+			count = math.Float64bits(float64(int64(count)) * format.scale)
 		}
-		values[i] = value.WithMarks(marks | format.marks).WithCoverage(reading.Coverage)
+		*value = format.zero
+		value.bits = count
+		switch {
+		case failure != nil:
+			*value = InvalidValue(failure)
+		case coverage == 0:
+			*value = format.neverRan
+		case !complete:
+			*value = value.WithCoverage(coverage).WithMarks(Incomplete)
+		case coverage < 1:
+			*value = value.WithCoverage(coverage)
+		}
 	}
 }

@@ -10,13 +10,6 @@ type Count struct {
 	Running uint64 // time for which it had a counter
 }
 
-// A Reading is one event's growth over an interval.
-type Reading struct {
-	Value    uint64  // extrapolated if Coverage is below 1
-	Coverage float64 // the fraction of the time that it was counted
-	Err      error
-}
-
 // wholeCoverage allows for a hybrid event's encodings being read one after
 // another, so that their shares do not add up to exactly 1.
 const wholeCoverage = 0.999

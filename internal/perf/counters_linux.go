@@ -1,11 +1,15 @@
 package perf
 
 import (
+	"errors"
 	"os"
+	"syscall"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
+
+var errStopped = errors.New("perf: the set is stopped")
 
 // counters are a plan's events, open on the threads of its target.
 type counters struct {
@@ -43,18 +47,29 @@ func (c *counters) openOn(tid int) error {
 	return nil
 }
 
-// read sets each slot to its sum over the threads.
+// read sets each slot to its sum over the threads. Nil counters are stopped.
+//
+// Returns are mispredicted after a system call, so the calls that lead to it
+// are kept few. It does not block, so the scheduler need not hear of it.
 func (c *counters) read(slots []Count) error {
+	if c == nil {
+		return errStopped
+	}
 	clear(slots)
+	reading := &c.reading
 	for _, l := range c.leaders {
-		if err := c.readGroup(l); err != nil {
-			return err
+		n, _, errno := syscall.RawSyscall6(unix.SYS_READ, uintptr(l.fd), uintptr(unsafe.Pointer(reading)), unsafe.Sizeof(*reading), 0, 0, 0)
+		if errno == 0 && n != unsafe.Offsetof(reading.values)+8*uintptr(len(l.members)) {
+			errno = unix.ENODATA // the kernel has taken the event away
+		}
+		if errno != 0 {
+			return os.NewSyscallError("read of a perf event", errno)
 		}
 		for i := range l.members {
 			slot := &slots[l.members[i].slot]
-			slot.Value += c.reading.values[i]
-			slot.Enabled += c.reading.enabled
-			slot.Running += c.reading.running
+			slot.Value += reading.values[i]
+			slot.Enabled += reading.enabled
+			slot.Running += reading.running
 		}
 	}
 	if len(c.plan.switchSlots) == 0 {
@@ -65,18 +80,6 @@ func (c *counters) read(slots []Count) error {
 		slots[slot].Value = switches
 	}
 	return err
-}
-
-func (c *counters) readGroup(l leader) error {
-	// The call does not block, so the scheduler need not hear of it.
-	n, _, errno := unix.RawSyscall(unix.SYS_READ, uintptr(l.fd), uintptr(unsafe.Pointer(&c.reading)), unsafe.Sizeof(c.reading))
-	if errno == 0 && n != unsafe.Offsetof(c.reading.values)+8*uintptr(len(l.members)) {
-		errno = unix.ENODATA // the kernel has taken the event away
-	}
-	if errno != 0 {
-		return os.NewSyscallError("read of a perf event", errno)
-	}
-	return nil
 }
 
 func (c *counters) close() {

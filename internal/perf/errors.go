@@ -12,7 +12,6 @@ var (
 	ErrUnknown      = errors.New("unknown event")
 	ErrUnsupported  = errors.ErrUnsupported
 	ErrNotPermitted = fs.ErrPermission
-	ErrNeverRan     = errors.New("never counted")
 )
 
 // An Error says why an event cannot be counted, and what to do about it.

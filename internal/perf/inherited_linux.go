@@ -4,7 +4,7 @@ package perf
 // Start, so that a stopped set burdens no thread and holds no descriptor.
 type inherited struct{ plan *plan }
 
-func (s inherited) acquire() (*counters, error) {
+func (s inherited) acquire([]Count) (*counters, error) {
 	c := &counters{plan: s.plan}
 	open := c.openOn
 	if s.plan.target == Children {

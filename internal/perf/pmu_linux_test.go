@@ -43,12 +43,12 @@ func TestPMUSumsEncodingsThatTakeTurns(t *testing.T) {
 	}
 	set := newSet(t, Process, "instructions", "instructions")
 	set.plan, set.source = plan, plan.source()
-	set.readings = set.readings[:1]
 
 	const planted = 100_000_000
 	start(t, set)
 	perftest.Execute(planted)
-	if reading := set.Read()[0]; math.Abs(float64(reading.Value)/planted-1) > 0.005 || reading.Coverage < 0.99 {
-		t.Errorf("got %+v, want %d", reading, planted)
+	err = set.Refresh()
+	if n, coverage := set.Growth(0); err != nil || math.Abs(float64(n)/planted-1) > 0.005 || coverage < 0.99 {
+		t.Errorf("got %d with coverage %v and error %v, want %d", n, coverage, err, planted)
 	}
 }

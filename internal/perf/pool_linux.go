@@ -55,10 +55,10 @@ func sharePool(plan *plan) *pool {
 	return p
 }
 
-func (p *pool) acquire() (*counters, error) {
+func (p *pool) acquire(scratch []Count) (*counters, error) {
 	tid := unix.Gettid()
 	if c, since := p.take(tid); c != nil {
-		if c.control(unix.PERF_EVENT_IOC_ENABLE, scarceGroups) == nil && (time.Since(epoch)-since < tidLifetime || c.ticking()) {
+		if c.control(unix.PERF_EVENT_IOC_ENABLE, scarceGroups) == nil && (time.Since(epoch)-since < tidLifetime || c.ticking(scratch)) {
 			return c, nil
 		}
 		c.close()
@@ -133,13 +133,12 @@ func (c *counters) control(request uint, all bool) error {
 
 // ticking tells the calling thread's counters from those of a dead thread that
 // had the same id, whose time stands still.
-func (c *counters) ticking() bool {
+func (c *counters) ticking(slots []Count) bool {
 	if len(c.leaders) == 0 {
 		return true
 	}
-	if c.readGroup(c.leaders[0]) != nil {
-		return false
-	}
-	before := c.reading.enabled
-	return c.readGroup(c.leaders[0]) == nil && c.reading.enabled > before
+	first := &slots[c.leaders[0].members[0].slot]
+	err := c.read(slots)
+	before := first.Enabled
+	return err == nil && c.read(slots) == nil && first.Enabled > before
 }

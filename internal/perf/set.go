@@ -1,7 +1,5 @@
 package perf
 
-import "errors"
-
 // A Set counts several events over intervals. It is not safe for concurrent use.
 type Set struct {
 	plan     *plan
@@ -10,22 +8,16 @@ type Set struct {
 
 	// Readings of each encoding: at Start, at the interval's beginning, and the last.
 	start, base, now []Count
-	readings         []Reading
-	highest          []uint64
+
+	highest []uint64 // each event's value in the interval
 }
 
 // A source hands out running counters.
 type source interface {
-	acquire() (*counters, error)
+	acquire(scratch []Count) (*counters, error)
 	release(*counters)
 	close()
 }
-
-var (
-	errStopped = errors.New("perf: the set is stopped")
-	neverRan   = &Error{Err: ErrNeverRan, Reason: "it had no hardware counter at any time in the interval",
-		Remedy: "measure for longer, or count fewer events"}
-)
 
 // NewSet checks that the events can be counted for the target, or returns an
 // [*Error] for the first that cannot.
@@ -36,13 +28,12 @@ func NewSet(target Target, events []Event) (*Set, error) {
 	}
 	encodings := plan.bounds[len(events)]
 	return &Set{
-		plan:     plan,
-		source:   plan.source(),
-		start:    make([]Count, encodings),
-		base:     make([]Count, encodings),
-		now:      make([]Count, encodings),
-		readings: make([]Reading, len(events)),
-		highest:  make([]uint64, len(events)),
+		plan:    plan,
+		source:  plan.source(),
+		start:   make([]Count, encodings),
+		base:    make([]Count, encodings),
+		now:     make([]Count, encodings),
+		highest: make([]uint64, len(events)),
 	}, nil
 }
 
@@ -51,12 +42,12 @@ func (s *Set) Events() []Event { return s.plan.events }
 
 // Start begins an interval.
 func (s *Set) Start() error {
-	counters, err := s.source.acquire()
+	counters, err := s.source.acquire(s.now)
 	if err != nil {
 		return err
 	}
 	s.counters = counters
-	if err := s.refresh(); err != nil {
+	if err := s.Refresh(); err != nil {
 		s.Stop()
 		return err
 	}
@@ -68,29 +59,22 @@ func (s *Set) Start() error {
 // Complete reports whether every thread of the running set's target is known to be counted.
 func (s *Set) Complete() bool { return s.counters != nil && s.counters.complete }
 
-// Read returns each event's growth in the interval. The next call reuses the slice.
-func (s *Set) Read() []Reading {
-	err := s.refresh()
-	for i := range s.readings {
-		if err != nil {
-			s.readings[i] = Reading{Err: err}
-			continue
-		}
-		value, coverage := s.since(s.base, i)
-		if coverage == 0 {
-			s.readings[i] = Reading{Err: neverRan.about(s.plan.events[i].Name)}
-			continue
-		}
-		// An extrapolation can fall as more is seen, but a count must not.
-		s.highest[i] = max(s.highest[i], value)
-		s.readings[i] = Reading{Value: s.highest[i], Coverage: coverage}
-	}
-	return s.readings
+// Refresh takes a reading of all events.
+func (s *Set) Refresh() error { return s.counters.read(s.now) }
+
+// Growth returns an event's growth from the interval's beginning to the last
+// reading. Coverage is the fraction of that time for which it was counted:
+// below 1 the value is extrapolated, and at 0 there is none.
+func (s *Set) Growth(event int) (value uint64, coverage float64) {
+	value, coverage = s.since(s.base, event)
+	// An extrapolation can fall as more is seen, but a count must not.
+	s.highest[event] = max(s.highest[event], value)
+	return s.highest[event], coverage
 }
 
 // Total returns one event's growth since Start, or 0 if it is unknown.
 func (s *Set) Total(event int) uint64 {
-	if s.refresh() != nil {
+	if s.Refresh() != nil {
 		return 0
 	}
 	value, _ := s.since(s.start, event)
@@ -117,14 +101,10 @@ func (s *Set) Close() {
 	s.source.close()
 }
 
-func (s *Set) refresh() error {
-	if s.counters == nil {
-		return errStopped
-	}
-	return s.counters.read(s.now)
-}
-
 func (s *Set) since(then []Count, event int) (value uint64, coverage float64) {
 	from, to := s.plan.bounds[event], s.plan.bounds[event+1]
+	if a, b := &then[from], &s.now[from]; to == from+1 && b.Enabled-a.Enabled == b.Running-a.Running {
+		return growth(a.Value, b.Value), 1 // the usual case
+	}
 	return Between(then[from:to], s.now[from:to])
 }

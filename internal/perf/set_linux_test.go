@@ -57,9 +57,9 @@ func TestLargeSetsTakeSeveralGroups(t *testing.T) {
 	set := newSet(t, Thread, slices.Repeat([]string{"page-faults"}, maxMembers+1)...)
 	start(t, set)
 	perftest.Fault(100)
-	for i, reading := range set.Read() {
-		if reading.Value < 100 || reading.Value > 200 {
-			t.Errorf("event %d: got %+v, want 100", i, reading)
+	for i := range set.Events() {
+		if n := set.Total(i); n < 100 || n > 200 {
+			t.Errorf("event %d: got %d, want 100", i, n)
 		}
 	}
 	if n := len(set.plan.groups); n != 2 {
@@ -101,15 +101,15 @@ func TestThreadIDOfADeadThread(t *testing.T) {
 		set.Stop()
 	})
 	idle := &set.source.(*pool).idle[0]
-	for idle.ticking() { // until the thread has gone
+	for idle.ticking(set.now) { // until the thread has gone
 		runtime.Gosched()
 	}
 	idle.tid, idle.since = unix.Gettid(), idle.since-tidLifetime
 
 	start(t, set)
 	perftest.Fault(100)
-	if reading := set.Read()[0]; reading.Value < 100 {
-		t.Errorf("got %+v, want 100", reading)
+	if n := set.Total(0); n < 100 {
+		t.Errorf("got %d, want 100", n)
 	}
 }
 
