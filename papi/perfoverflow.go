@@ -23,9 +23,9 @@ func (m *perfMeter) Notify(index int, threshold int64, reached func(total int64)
 // arm follows the set's start, so that an alarm never runs ahead of its count.
 func (m *perfMeter) arm() error {
 	for index, alarm := range m.wanted {
-		stop, err := m.set.Alarm(index, alarm.threshold, func() {
+		stop, err := m.set.Alarm(index, alarm.threshold, func(atLeast uint64) {
 			m.mu.Lock()
-			total := m.set.Total(index)
+			total := max(m.set.Total(index), atLeast)
 			m.mu.Unlock()
 			alarm.reached(int64(total))
 		})

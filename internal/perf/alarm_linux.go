@@ -45,8 +45,9 @@ func alarmAttr(event Event, period int64) unix.PerfEventAttr {
 // Alarm calls due, on a goroutine of its own, soon after the calling thread has
 // counted each further period of the event; calls may merge. Stop waits for
 // one in progress. The alarm is a second event, so that the kernel's throttling
-// of interrupts never costs the set a count.
-func (s *Set) Alarm(index int, period int64, due func()) (stop func(), err error) {
+// of interrupts never costs the set a count. It can ring an instant before the
+// set's own event goes up, so due is told how much the alarm has seen.
+func (s *Set) Alarm(index int, period int64, due func(atLeast uint64)) (stop func(), err error) {
 	event := s.plan.events[index]
 	fd, err := Open(alarmAttr(event, period), ThisThread, AnyCPU, NoLeader)
 	if err != nil {
@@ -59,11 +60,16 @@ func (s *Set) Alarm(index int, period int64, due func()) (stop func(), err error
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
+		var counted uint64
 		ring.Follow(func() {
-			arrived := false
-			ring.Drain(func(Record) { arrived = true })
-			if arrived {
-				due()
+			before := counted
+			ring.Drain(func(r Record) {
+				if r.Type == unix.PERF_RECORD_SAMPLE {
+					counted += uint64(period)
+				}
+			})
+			if counted > before {
+				due(counted)
 			}
 		})
 	}()

@@ -128,6 +128,7 @@ func (e *Event) modify(modifiers string) *Error {
 	default:
 		return badName("the modifiers are u and k, not %q", modifiers)
 	}
+	e.modified = e.Mode != AllModes
 	return nil
 }
 

@@ -18,7 +18,8 @@ type Event struct {
 	// core. The event is their sum.
 	Encodings []Encoding
 
-	nature nature
+	nature   nature
+	modified bool // its name, not Probe, chose Mode
 }
 
 // An Encoding is an event as one performance monitoring unit (PMU) knows it.

@@ -31,4 +31,4 @@ func (*counters) read([]Count) error { return ErrUnsupported }
 func (*Set) CanAlarm(int, int64) bool { return false }
 
 // Alarm is unsupported.
-func (*Set) Alarm(int, int64, func()) (stop func(), err error) { return nil, ErrUnsupported }
+func (*Set) Alarm(int, int64, func(uint64)) (stop func(), err error) { return nil, ErrUnsupported }

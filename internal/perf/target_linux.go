@@ -47,7 +47,7 @@ func (t Target) check(event Event) error {
 // wouldMislead refuses what the kernel would accept and then count wrongly.
 func (t Target) wouldMislead(event Event) *Error {
 	switch {
-	case event.nature == clock && event.Mode != AllModes:
+	case event.nature == clock && event.modified:
 		return unsupported("the kernel's clocks count both modes, whichever is asked for", "leave out the modifier")
 	case event.Encodings[0].Type == typeTracepoint && event.nature == software && t.isSelf() && bits.UintSize == 32 && kernelIs64Bit():
 		return unsupported("a 64-bit kernel does not trace the system calls of a 32-bit program by name",
