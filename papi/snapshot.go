@@ -133,6 +133,9 @@ func snapshotRuntime(wanted selections) (all []Metric) {
 			all, samples = append(all, Metric{Event: event}), append(samples, metrics.Sample{Name: d.Name})
 		}
 	}
+	if len(samples) == 0 {
+		return nil
+	}
 	metrics.Read(samples)
 	for i, sample := range samples {
 		term := runtimeTerm{name: Name{Component: "go", Event: sample.Name}, kind: all[i].Kind}
