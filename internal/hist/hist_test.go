@@ -1,3 +1,5 @@
+//go:build !sdeoff
+
 package hist
 
 import (
@@ -8,7 +10,6 @@ import (
 )
 
 func TestValuesFallBetweenTheirBucketsBounds(t *testing.T) {
-	fillTables()
 	check := func(t interface{ Fatalf(string, ...any) }, x float64) {
 		o, bucket := locate(x)
 		e, inRange := o.exponent()
@@ -32,7 +33,6 @@ func TestValuesFallBetweenTheirBucketsBounds(t *testing.T) {
 }
 
 func TestWholeNumbersStayWithinOnePercentWhenRounded(t *testing.T) {
-	fillTables()
 	for n := 1.0; n < 10_000; n++ {
 		o, bucket := locate(n)
 		if got := math.Round(estimate(o, int(bucket))); math.Abs(got-n) > n/100 {

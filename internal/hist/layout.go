@@ -4,7 +4,8 @@ package hist
 
 import (
 	"math"
-	"sync"
+
+	"github.com/sdekit/sdekit/internal/rt"
 )
 
 const (
@@ -50,9 +51,15 @@ var (
 	// The sum of a mantissa and its slice's entry has the bucket in the bits
 	// above the mantissa, through a carry if the slice's boundary is passed.
 	carryOf [1 << sliceBits]uint64
-
-	fillTables = sync.OnceFunc(func() { fillOctaves(); fillCarries() })
 )
+
+// The tables are first needed by a pinned goroutine, which could not wait for a sync.Once.
+func init() {
+	if rt.Enabled {
+		fillOctaves()
+		fillCarries()
+	}
+}
 
 func fillOctaves() {
 	const bias, signBit, allOnes = 1023, 1 << 11, 1<<11 - 1

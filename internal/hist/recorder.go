@@ -50,7 +50,6 @@ func (r *Recorder) Take(values []float64, hint uint8) uint8 {
 		i := (int(hint) + try) % len(r.stripes)
 		s := r.stripes[i].Load()
 		if s == nil {
-			fillTables()
 			r.stripes[i].CompareAndSwap(nil, &stripe{summary: emptySummary(), counts: make([]uint32, 1)})
 			s = r.stripes[i].Load()
 		}
