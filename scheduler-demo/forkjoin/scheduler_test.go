@@ -141,6 +141,22 @@ func TestForkWakesParkedWorkers(t *testing.T) {
 	}
 }
 
+// The window between a worker's last search and its sleep is too short to hit by chance.
+func TestTaskQueuedJustBeforeParkingIsSeen(t *testing.T) {
+	var p parking
+	p.init()
+	defer time.AfterFunc(30*time.Second, p.close).Stop()
+	open := p.park(func() bool {
+		if p.sleepers.Load() != 1 {
+			t.Error("a producer that comes after this last look would see nobody to wake")
+		}
+		return true
+	})
+	if !open || p.sleepers.Load() != 0 {
+		t.Error("the worker slept, or is counted as asleep, though there was a task")
+	}
+}
+
 func TestChainDoesNotNest(t *testing.T) {
 	left := 1000
 	var first *fork
