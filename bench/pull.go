@@ -43,8 +43,9 @@ func readPull(t *trial) {
 		events = append(events, t.event(name))
 	}
 	set := t.start(papi.Process, events...)
-	values := make([]papi.Value, 0, len(x))
+	last := make([]papi.Value, len(x))
 	n := t.loop(func(from, to int) {
+		values := last // a local, as a caller's would be
 		for i := from; i < to; i++ {
 			// Written out, since a C compiler unrolls this loop and Go's does not.
 			x[0], x[1], x[2], x[3] = x[0]+1, x[1]+1, x[2]+1, x[3]+1
@@ -54,7 +55,7 @@ func readPull(t *trial) {
 			t.must(err)
 		}
 	})
-	for i := range x {
-		t.expect(values[i].Float(), n)
+	for _, v := range last {
+		t.expect(v.Float(), n)
 	}
 }
