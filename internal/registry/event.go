@@ -72,7 +72,7 @@ func (s *Spec) conflict(other *Spec) error {
 // An Event is a name that libraries declare or that readers wait for.
 type Event struct {
 	library, name string
-	listeners     atomic.Pointer[[]*View]
+	listeners     atomic.Pointer[[]listener]
 	tallies       atomic.Int32 // running views of single goroutines
 
 	// The rest is guarded by mu.

@@ -9,9 +9,16 @@ type door interface {
 	Shut()
 }
 
+// A listener has its own copy of the view's function, so that an update under way
+// is not heard by a later one, whose baseline may hold it.
+type listener struct {
+	view *View
+	hear func(Update)
+}
+
 // An audience is who hears an event's updates.
 type audience struct {
-	listeners *[]*View
+	listeners *[]listener
 	tallied   bool
 }
 
@@ -28,9 +35,9 @@ func (a audience) tell(u Update, d door) {
 		tallyUpdate(u)
 	}
 	if a.listeners != nil {
-		for _, v := range *a.listeners {
-			if u.Source.labels.match(v.selector) {
-				v.root.tell(u)
+		for _, l := range *a.listeners {
+			if u.Source.labels.match(l.view.selector) {
+				l.hear(u)
 			}
 		}
 	}
@@ -58,21 +65,16 @@ func (s *Source) open(d door) {
 // updating goroutine, until Listen(nil) or Close. Calls in progress may end later.
 // A view of goroutines hears only what its running [Tally] counts.
 func (v *View) Listen(hear func(Update)) {
+	mu.Lock()
+	defer mu.Unlock()
 	if hear == nil {
 		v.listener.Store(nil)
 	} else {
 		v.listener.Store(&hear)
 	}
 	if v.private == nil {
-		mu.Lock()
-		defer mu.Unlock()
+		v.setArmed(false)
 		v.setArmed(hear != nil)
-	}
-}
-
-func (v *View) tell(u Update) {
-	if hear := v.listener.Load(); hear != nil {
-		(*hear)(u)
 	}
 }
 
@@ -103,16 +105,16 @@ func (v *View) setArmed(armed bool) {
 }
 
 func (e *Event) setListener(v *View, present bool) {
-	var views []*View
+	var all []listener
 	if old := e.listeners.Load(); old != nil {
-		views = slices.DeleteFunc(slices.Clone(*old), func(other *View) bool { return other == v })
+		all = slices.DeleteFunc(slices.Clone(*old), func(l listener) bool { return l.view == v })
 	}
 	if present {
-		views = append(views, v)
+		all = append(all, listener{v, *v.root.listener.Load()})
 	}
-	if len(views) == 0 {
+	if len(all) == 0 {
 		e.listeners.Store(nil)
 	} else {
-		e.listeners.Store(&views)
+		e.listeners.Store(&all)
 	}
 }

@@ -161,8 +161,10 @@ func tallyUpdate(u Update) {
 
 func (v *View) tally(u Update) {
 	if v.event == u.Source.event && u.Source.labels.match(v.selector) {
-		v.private.add(u)
-		v.root.tell(u)
+		hear := v.root.listener.Load() // first, or it might be one whose baseline holds u
+		if v.private.add(u); hear != nil {
+			(*hear)(u)
+		}
 	}
 	for _, member := range v.memberViews() {
 		member.tally(u)
