@@ -61,8 +61,11 @@ func (t *tree) find(parent *Path, r *Region) *Path {
 	return p
 }
 
-// child returns the path of r inside parent, when find has not found it.
+// child returns the path of r inside parent, adding it if need be.
 func (t *tree) child(parent *Path, r *Region) *Path {
+	if p := t.find(parent, r); p != nil {
+		return p
+	}
 	if parent != nil && parent.folds {
 		return parent
 	}
