@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/sdekit/sdekit/internal/registry"
 )
 
 // maxFormulaSize limits the operands and parentheses of a derived event, and so its depth.
@@ -152,13 +154,19 @@ func arithmetic(operator byte, a, b Value) Value {
 }
 
 // accumulate adds a cumulative value to a total, and lets any other replace it.
-// A total that has missed an interval stays invalid.
+// A total is incomplete after an interval with no value, and invalid after one that failed.
 func accumulate(total, v Value) Value {
-	if total == (Value{}) || v.form != invalidForm && v.kind != Cumulative {
+	switch {
+	case total == (Value{}), v.form != invalidForm && v.kind != Cumulative:
 		return v
-	}
-	if total.form == invalidForm && errors.Is(total.Err(), ErrNoValue) {
+	case total.form != invalidForm && total.kind != Cumulative && v.form == invalidForm:
+		return v
+	case errors.Is(total.Err(), registry.ErrUndeclared):
 		return v // there was nothing to miss
+	case errors.Is(total.Err(), ErrNoValue):
+		return markIncomplete(v)
+	case errors.Is(v.Err(), ErrNoValue):
+		return markIncomplete(total)
 	}
 	if total.form != invalidForm {
 		total.kind = Cumulative
@@ -168,4 +176,11 @@ func accumulate(total, v Value) Value {
 		sum.origin = v.origin
 	}
 	return sum
+}
+
+func markIncomplete(v Value) Value {
+	if v.form == invalidForm {
+		return v
+	}
+	return v.WithMarks(Incomplete)
 }
