@@ -47,13 +47,21 @@ func newRegionReads(scope Scope, all []Name, terms []int) (*regionReads, error) 
 	}
 	for _, term := range terms {
 		if all[term].statistic().Kind == registry.StatQuantile {
-			return nil, errNotAdditive(all[term])
+			return nil, &EventError{
+				Event: all[term].String(), Err: ErrScope, Reason: "the quantiles of separate visits do not add up",
+				Remedy: "use :CNT or :SUM, or a Recorder without papi.RegionScope",
+			}
 		}
 		r.names = append(r.names, all[term])
 	}
 	set, err := r.newSet()
 	if err != nil {
 		return nil, forRegions(err)
+	}
+	for i, name := range r.names {
+		if meter, index, ok := set.sdeMeterOf(i); ok && meter.viewOf(index).MixesKinds() {
+			return nil, errors.Join(errNotAdditive(name), set.Close())
+		}
 	}
 	if scope == Goroutine || scope == Thread {
 		r.idle = append(r.idle, set)
@@ -69,7 +77,7 @@ func newRegionReads(scope Scope, all []Name, terms []int) (*regionReads, error) 
 func errNotAdditive(name Name) error {
 	return &EventError{
 		Event: name.String(), Err: ErrScope, Reason: "its values in regions do not add up",
-		Remedy: "quantiles need the default scope, and Min and Max groups need papi.RegionScope(papi.Process)",
+		Remedy: "watch a group's members instead, and pull events with papi.RegionScope(papi.Process)",
 	}
 }
 

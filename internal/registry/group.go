@@ -54,3 +54,13 @@ func (l *Library) checkNesting(group string, members []string, budget *int) erro
 	}
 	return nil
 }
+
+// MixesKinds reports whether the view is of a group that is not cumulative though
+// some members are. Its value belongs to one interval, and no part of that can be taken from it.
+func (v *View) MixesKinds() bool {
+	p := v.currentPlan()
+	return p.spec != nil && !p.spec.Cumulative && slices.ContainsFunc(p.members, func(member *View) bool {
+		spec := member.Spec()
+		return spec != nil && spec.Cumulative || member.MixesKinds()
+	})
+}
