@@ -17,12 +17,12 @@ const maxQueuedOverflows = 4096
 // A dispatcher finds the overflows of one run of a set and calls their
 // handlers. A nil one does nothing.
 type dispatcher struct {
-	set          *EventSet
 	alarms       []*alarm
 	leaveRegions func()
 	wake, done   chan struct{}
 
 	mu       sync.Mutex
+	previous *dispatcher // of the run before, until its goroutine has ended
 	queue    []delivery
 	disarmed bool
 	finished bool
@@ -55,7 +55,7 @@ func (s *EventSet) newDispatcher() *dispatcher {
 	if len(s.triggers) == 0 {
 		return nil
 	}
-	d := &dispatcher{set: s, wake: make(chan struct{}, 1), done: make(chan struct{}), handling: map[uint64]bool{}}
+	d := &dispatcher{previous: s.overflow, wake: make(chan struct{}, 1), done: make(chan struct{}), handling: map[uint64]bool{}}
 	d.idle.L = &d.mu
 	for _, t := range s.triggers {
 		a := &alarm{trigger: t, view: s.audibleView(t.column)}
@@ -69,7 +69,7 @@ func (s *EventSet) newDispatcher() *dispatcher {
 }
 
 // start is called after the meters have their baselines, so that they count all that is heard.
-func (d *dispatcher) start() {
+func (d *dispatcher) start(set *EventSet) {
 	if d == nil {
 		return
 	}
@@ -89,7 +89,7 @@ func (d *dispatcher) start() {
 			}
 		})
 	}
-	go d.run()
+	go d.run(set)
 }
 
 func (d *dispatcher) hear(a *alarm, u registry.Update) {
@@ -184,7 +184,7 @@ func (d *dispatcher) signal() {
 }
 
 func (d *dispatcher) call(job delivery) {
-	job.Event = d.set.columns[job.alarm.column].origin.event
+	job.Event = job.alarm.event
 	defer func() {
 		if cause := recover(); cause != nil {
 			err := &EventError{Event: job.Event, Err: registry.PanicError("overflow handler", cause)}
@@ -199,10 +199,13 @@ func (d *dispatcher) call(job delivery) {
 var errHandlerExited = errors.New("papi: an overflow handler or a callback ended the set's goroutine")
 
 // run is the set's goroutine.
-func (d *dispatcher) run() {
+func (d *dispatcher) run(set *EventSet) {
+	if d.previous != nil {
+		<-d.previous.done // one of its handlers may be what started this run
+	}
 	goroutine, outcome := rt.GoroutineID(), errHandlerExited
 	d.mu.Lock()
-	d.handling[goroutine] = true
+	d.handling[goroutine], d.previous = true, nil
 	d.mu.Unlock()
 	defer func() {
 		d.mu.Lock()
@@ -211,7 +214,7 @@ func (d *dispatcher) run() {
 		d.leave(goroutine)
 		close(d.done)
 	}()
-	p := newPoller(d)
+	p := newPoller(d, set)
 	defer p.timer.Stop()
 	for finished := false; !finished; {
 		select {
@@ -293,21 +296,27 @@ func sinceStart(carried float64, v Value) (total int64, ok bool) {
 	return wholePart(carried + v.Float()), v.form != invalidForm
 }
 
-// wait returns once all handlers have, unless it is called by one.
-func (d *dispatcher) wait() error {
-	if d == nil {
+// wait returns once all handlers have, and reports a failure that it has not
+// before. A handler that calls it does not wait.
+func (d *dispatcher) wait() (err error) {
+	if d == nil || d.isHandling(rt.GoroutineID()) {
 		return nil
 	}
-	goroutine := rt.GoroutineID()
+	<-d.done
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if !d.handling[goroutine] {
-		d.mu.Unlock()
-		<-d.done
-		d.mu.Lock()
-		for len(d.handling) > 0 {
-			d.idle.Wait()
-		}
+	for len(d.handling) > 0 {
+		d.idle.Wait()
 	}
-	return d.panics
+	err, d.panics = d.panics, nil
+	return err
+}
+
+func (d *dispatcher) isHandling(goroutine uint64) bool {
+	if d == nil {
+		return false
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.handling[goroutine] || d.previous.isHandling(goroutine)
 }

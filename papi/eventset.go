@@ -31,8 +31,8 @@ type EventSet struct {
 
 	// These change only in the busy phase.
 	triggers []*trigger
-	overflow *dispatcher
-	owner    uint64 // the goroutine that Thread scope has locked
+	overflow *dispatcher // of the latest run
+	owner    uint64      // the goroutine that Thread scope has locked
 }
 
 const (
@@ -127,12 +127,12 @@ func (s *EventSet) Start() error {
 		runtime.LockOSThread()
 		s.owner = rt.GoroutineID()
 	}
-	s.overflow = s.newDispatcher()
+	overflow := s.newDispatcher()
 	if err := s.meters.start(); err != nil {
-		s.overflow = nil
 		return errors.Join(err, s.unlockThread())
 	}
-	s.overflow.start()
+	s.overflow = overflow
+	overflow.start(s)
 	phase = running
 	return nil
 }
@@ -268,7 +268,7 @@ func (s *EventSet) Stop() ([]Value, error) {
 }
 
 // Close stops the set if it is running, and releases it. A set that becomes
-// unreachable is closed in time, unless it is running with an overflow handler.
+// unreachable is closed in time, unless it has an overflow handler.
 func (s *EventSet) Close() error {
 	runtime.SetFinalizer(s, nil)
 	_, handlers, err := s.end(closed)
@@ -282,7 +282,7 @@ func (s *EventSet) end(target uint64) (values []Value, handlers *dispatcher, err
 	defer s.yield(&phase)
 	switch {
 	case target == stopped && phase != running:
-		return nil, nil, phaseError(phase)
+		return nil, s.overflow, phaseError(phase)
 	case target == stopped && s.scope == Thread && s.owner != rt.GoroutineID():
 		return nil, nil, errOtherGoroutine
 	case phase == closed:
@@ -291,18 +291,18 @@ func (s *EventSet) end(target uint64) (values []Value, handlers *dispatcher, err
 		for s.resetting.Load() > 0 {
 			time.Sleep(20 * time.Microsecond)
 		}
-		handlers, phase = s.overflow, stopped
-		handlers.disarm()
+		phase = stopped
+		s.overflow.disarm()
 		final := make([]Value, len(s.columns))
 		s.collect(Meter.Stop, final)
 		s.final.Store(&final)
-		handlers.finish(final)
-		values, err, s.overflow = slices.Clone(final), s.unlockThread(), nil
+		s.overflow.finish(final)
+		values, err = slices.Clone(final), s.unlockThread()
 	}
 	if phase = target; target == closed {
 		err = errors.Join(err, s.meters.close())
 	}
-	return values, handlers, err
+	return values, s.overflow, err
 }
 
 func (s *EventSet) unlockThread() error {

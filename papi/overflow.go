@@ -68,6 +68,7 @@ type Notifier interface {
 
 // A trigger is what OnOverflow asked for.
 type trigger struct {
+	event     string
 	column    int
 	threshold int64
 	handler   func(Overflow)
@@ -94,7 +95,7 @@ func (s *EventSet) OnOverflow(event string, threshold int64, handler func(Overfl
 	if err != nil {
 		return err
 	}
-	t := &trigger{column, threshold, handler, slices.Contains(options, Inline)}
+	t := &trigger{s.columns[column].origin.event, column, threshold, handler, slices.Contains(options, Inline)}
 	if err := s.checkTrigger(t); err != nil && handler != nil {
 		return &EventError{Event: event, Err: err}
 	}

@@ -8,6 +8,7 @@ import (
 // A poller reads the events that nothing announces, more often the faster they move.
 type poller struct {
 	*dispatcher
+	set    *EventSet
 	timer  *time.Timer
 	period time.Duration
 	values []Value
@@ -22,9 +23,9 @@ const (
 	restPerReading = 20
 )
 
-func newPoller(d *dispatcher) *poller {
+func newPoller(d *dispatcher, set *EventSet) *poller {
 	n := len(d.alarms)
-	return &poller{dispatcher: d, timer: time.NewTimer(shortestPeriod), period: shortestPeriod, last: make([]int64, n), before: make([]float64, n)}
+	return &poller{dispatcher: d, set: set, timer: time.NewTimer(shortestPeriod), period: shortestPeriod, last: make([]int64, n), before: make([]float64, n)}
 }
 
 func (a *alarm) polled() bool { return !a.notified && (a.view == nil || !a.view.Pushed()) }
