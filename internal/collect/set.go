@@ -98,19 +98,26 @@ func (s *Set[K]) store(key K, count int64) {
 func (s *Set[K]) Counts() (counts map[K]int64, complete bool) {
 	s.copying.Lock()
 	defer s.copying.Unlock()
+	complete = s.freeze()
+	defer s.thaw()
+	return maps.Clone(s.counts), complete
+}
+
+// freeze keeps counts as they are until thaw.
+func (s *Set[K]) freeze() (complete bool) {
 	s.mu.Lock()
-	s.changes, complete = map[K]int64{}, !s.dropped
-	s.mu.Unlock()
+	defer s.mu.Unlock()
+	s.changes = map[K]int64{}
+	return !s.dropped
+}
 
-	counts = maps.Clone(s.counts)
-
+func (s *Set[K]) thaw() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for key, count := range s.changes {
 		s.store(key, count)
 	}
 	s.changes = nil
-	return counts, complete
 }
 
 // MergeCounts adds up the entries of collections that are all a *Set[K].
