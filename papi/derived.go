@@ -85,7 +85,7 @@ func (p *formulaParser) operand() (*formula, error) {
 	}
 	ahead := p.scanner
 	word := ahead.takeWhile(func(r rune) bool { return !unicode.IsSpace(r) && r != ')' })
-	if word != "" && strings.Contains("-.0123456789", word[:1]) {
+	if word != "" && strings.ContainsAny(word[:1], "-.0123456789") {
 		if x, err := strconv.ParseFloat(word, 64); err == nil && !math.IsInf(x, 0) {
 			p.scanner = ahead
 			return &formula{term: -1, constant: FloatValue(x, 0)}, nil

@@ -15,7 +15,8 @@ type RegionReport struct {
 	// Paths has each path before those inside it, and the longest first among siblings.
 	Paths []RegionTotals `json:"paths"`
 	// Misuse counts regions that were ended twice, on another goroutine, by their
-	// parent's End, or not before their goroutine exited.
+	// parent's End, or not before their goroutine exited. The last kind is
+	// noticed late, but shows at once as Unfinished.
 	Misuse int64 `json:"misuse"`
 }
 
@@ -35,7 +36,8 @@ type RegionTotals struct {
 	P99    Value `json:"p99"`
 	Max    Value `json:"max"`
 
-	// Events are in the order named, and include inner regions and attached goroutines.
+	// Events are in the order named. They include inner regions and, in the
+	// default scope, attached goroutines.
 	Events []Value `json:"events"`
 
 	Sent      int64 `json:"sent,omitempty"` // messages of flows, not counting inner regions

@@ -87,11 +87,13 @@ func formatCell(v Value) string {
 	if v.Err() != nil {
 		return "-"
 	}
-	if v.marks == Approximate {
-		v.marks = 0
-		return "~" + v.String()
+	if v.marks != Approximate {
+		return v.String()
 	}
-	return v.String()
+	if n, whole := v.Int(); whole {
+		return fmt.Sprint("~", n)
+	}
+	return fmt.Sprintf("~%.3g", v.Float()) // more digits would be noise
 }
 
 // formatSeconds keeps three digits.
