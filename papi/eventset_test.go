@@ -18,10 +18,11 @@ import (
 
 var invalid = math.NaN()
 
+// wantError takes a nil class for any error.
 func wantError(t testing.TB, err, class error, words ...string) {
 	t.Helper()
-	if !errors.Is(err, class) {
-		t.Fatalf("got the error %v, want %v", err, class)
+	if err == nil || class != nil && !errors.Is(err, class) {
+		t.Fatalf("got the error %v, want one of class %v", err, class)
 	}
 	for _, word := range words {
 		if !strings.Contains(err.Error(), word) {
