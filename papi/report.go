@@ -46,7 +46,7 @@ type RegionTotals struct {
 	// Unfinished visits are still open, were never ended, or were ended on another goroutine.
 	Unfinished int64 `json:"unfinished,omitempty"`
 	// Partial says that some visits are unfinished or began before the watch, or
-	// that a region around them did.
+	// that the path lacks an enclosing region which did.
 	Partial bool `json:"partial,omitempty"`
 }
 
