@@ -76,7 +76,7 @@ func TestDefectReadOnlyIsNotEnforced(t *testing.T) {
 	lib, p := newLibrary(t)
 	var level atomic.Int64
 	sde.Var(lib, "level", &level, sde.Instant)
-	wantError(t, startSet(t, papi.Process, p+"level").Write(p+"level", 9), nil, "Writable")
+	wantFailure(t, startSet(t, papi.Process, p+"level").Write(p+"level", 9), "Writable")
 	if level.Load() != 0 {
 		t.Error("the variable was written")
 	}

@@ -76,6 +76,6 @@ func TestOptionalEvents(t *testing.T) {
 		t.Errorf("got %v", totals[0])
 	}
 	wantInts(t, totals[:2], 4, 9)
-	wantError(t, totals[2].Err(), nil, "no statistics")
+	wantFailure(t, totals[2].Err(), "no statistics")
 	wantError(t, totals[3].Err(), papi.ErrUnknownEvent)
 }

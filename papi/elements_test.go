@@ -32,7 +32,7 @@ func TestSeriesOfAnyTypeOverSeveralSources(t *testing.T) {
 	}
 	values := read(t, startSet(t, papi.Process, p+"words:CNT", p+"words:MED"))
 	wantInts(t, values[:1], 5)
-	wantError(t, values[1].Err(), nil, "papi.Quantile")
+	wantFailure(t, values[1].Err(), "papi.Quantile")
 }
 
 func TestSeriesOfDurationsIsReadInSeconds(t *testing.T) {
@@ -101,6 +101,6 @@ func TestTypedAccessSaysWhatIsWrong(t *testing.T) {
 		"NaN is not between 0 and 1": errorOf(papi.Quantile[int](p+"empty", math.NaN())),
 		"50 is not between 0 and 1":  errorOf(papi.Quantile[int](p+"empty", 50)),
 	} {
-		wantError(t, err, nil, words)
+		wantFailure(t, err, words)
 	}
 }

@@ -18,11 +18,10 @@ import (
 
 var invalid = math.NaN()
 
-// wantError takes a nil class for any error.
 func wantError(t testing.TB, err, class error, words ...string) {
 	t.Helper()
-	if err == nil || class != nil && !errors.Is(err, class) {
-		t.Fatalf("got the error %v, want one of class %v", err, class)
+	if !errors.Is(err, class) {
+		t.Fatalf("got the error %v, want %v", err, class)
 	}
 	for _, word := range words {
 		if !strings.Contains(err.Error(), word) {

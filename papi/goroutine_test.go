@@ -129,7 +129,7 @@ func TestThreadSetIsStoppedByItsOwnGoroutine(t *testing.T) {
 		defer parent.Attach().End()
 		count.Add(100)
 		_, err := set.Stop()
-		wantError(t, err, nil, "goroutine that started it")
+		wantFailure(t, err, "goroutine that started it")
 	})
 	count.Inc()
 	wantInts(t, stopValues(t, set), 1)

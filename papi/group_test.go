@@ -57,7 +57,7 @@ func TestGroupIsInvalidWhenAMemberIs(t *testing.T) {
 	lib.Gauge("sound")
 	sde.Func(lib, "broken", func() int { panic("oops") }, sde.Instant)
 	lib.Group("sum", sde.Sum, "sound", "broken")
-	wantError(t, read(t, startSet(t, papi.Process, p+"sum"))[0].Err(), nil, `member "broken"`)
+	wantFailure(t, read(t, startSet(t, papi.Process, p+"sum"))[0].Err(), `member "broken"`)
 }
 
 func TestBadGroupsAreRefused(t *testing.T) {
@@ -72,7 +72,7 @@ func TestBadGroupsAreRefused(t *testing.T) {
 	} {
 		other := sibling(t, p)
 		other.Group("bad", sde.Sum, members...)
-		wantError(t, other.Err(), nil, words)
+		wantFailure(t, other.Err(), words)
 		wantRefusal(t, papi.Process, p+"bad", papi.ErrUnknownEvent, words)
 		other.Close()
 	}
@@ -86,6 +86,6 @@ func TestBadGroupsAreRefused(t *testing.T) {
 		other.Group(strconv.Itoa(i+1), sde.Sum, this, this+"x")
 	}
 	for _, words := range []string{"another way to combine", "not Sum, Min or Max", "more than 10000 members"} {
-		wantError(t, other.Err(), nil, words)
+		wantFailure(t, other.Err(), words)
 	}
 }

@@ -288,7 +288,7 @@ func TestCloseWaitsForTheHandlerThatStoppedTheSet(t *testing.T) {
 	must(t, set.Start())
 	count.Inc()
 	must(t, receive(t, stopped))
-	wantError(t, set.Close(), nil, "afterwards")
+	wantFailure(t, set.Close(), "afterwards")
 }
 
 func TestHandlersOfARestartedSetRunOneAtATime(t *testing.T) {
@@ -362,7 +362,7 @@ func TestStopReportsAHandlerThatFailed(t *testing.T) {
 		count.Inc()
 		values, err := set.Stop()
 		wantInts(t, values, 1)
-		wantError(t, err, nil, c.words)
+		wantFailure(t, err, c.words)
 		must(t, set.Close())
 	}
 }
@@ -375,10 +375,10 @@ func TestOnOverflowReplacesRemovesAndRefuses(t *testing.T) {
 	set := stoppedSet(t, papi.Process, under(p, "a", "b", "level", "size:MED")...)
 	var calls []string
 	note := func(name string) func(papi.Overflow) { return func(papi.Overflow) { calls = append(calls, name) } }
-	wantError(t, set.OnOverflow(p+"a", 0, note("")), nil, "positive")
+	wantFailure(t, set.OnOverflow(p+"a", 0, note("")), "positive")
 	wantError(t, set.OnOverflow(p+"c", 1, note("")), papi.ErrUnknownEvent, "not in the event set")
-	wantError(t, set.OnOverflow(p+"size:MED", 1, note("")), nil, "quantile")
-	wantError(t, set.OnOverflow(p+"level", 1, note(""), papi.Inline), nil, "polled")
+	wantFailure(t, set.OnOverflow(p+"size:MED", 1, note("")), "quantile")
+	wantFailure(t, set.OnOverflow(p+"level", 1, note(""), papi.Inline), "polled")
 	must(t, set.OnOverflow(p+"a", 1, note("replaced")))
 	must(t, set.OnOverflow(p+"a", 1, note("kept")))
 	must(t, set.OnOverflow(p+"b", 1, note("removed")))

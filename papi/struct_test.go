@@ -84,7 +84,7 @@ func TestStructFindsNestedEmbeddedAndAtomicFields(t *testing.T) {
 		t.Errorf("one reading made %d calls", calls)
 	}
 	s = nil
-	wantError(t, read(t, set)[0].Err(), nil, "returned nil")
+	wantFailure(t, read(t, set)[0].Err(), "returned nil")
 }
 
 func TestBadStructsAreRefused(t *testing.T) {
@@ -95,7 +95,7 @@ func TestBadStructsAreRefused(t *testing.T) {
 	sde.Struct(lib, "c", func() (s sql.DBStats) { return s }, sde.Totals("Waits"))
 	sde.Struct[sql.DBStats](lib, "d", nil)
 	for _, words := range []string{"time.Time has no exported number", "int has no exported number", `"Waits"`, "is nil"} {
-		wantError(t, lib.Err(), nil, words)
+		wantFailure(t, lib.Err(), words)
 	}
 	if events := papi.Events(p + "*"); len(events) > 0 {
 		t.Errorf("got %+v", events)

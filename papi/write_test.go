@@ -22,11 +22,11 @@ func TestWriteNeedsExactlyOneVariable(t *testing.T) {
 	for event, words := range map[string]string{
 		p + "limit": "2 sources", p + "limit{id=c}": "no source", p + "limit{id=a}": "not in the event set", p + "gauge": "Writable", "twice": "variable",
 	} {
-		wantError(t, set.Write(event, 1), nil, words)
+		wantFailure(t, set.Write(event, 1), words)
 	}
 	must(t, set.Write(p+`limit{ id = "b" }`, -9))
 	lib.Close()
-	wantError(t, set.Write(p+"limit{id=b}", 1), nil, "no source")
+	wantFailure(t, set.Write(p+"limit{id=b}", 1), "no source")
 	if a.Load() != 0 || b.Load() != -9 {
 		t.Errorf("the variables hold %d and %d", a.Load(), b.Load())
 	}
@@ -42,7 +42,7 @@ func TestWriteRefusesWhatDoesNotFit(t *testing.T) {
 	} {
 		set := startSet(t, papi.Process, p+name)
 		must(t, set.Write(p+name, c.fits))
-		wantError(t, set.Write(p+name, c.beyond), nil, "does not fit")
+		wantFailure(t, set.Write(p+name, c.beyond), "does not fit")
 		wantInts(t, read(t, set), c.fits)
 	}
 }
