@@ -193,7 +193,7 @@ func (s *scanner) suffixes(n *Name) (err error) {
 			if n.Statistic = strings.ToUpper(s.takeWhile(isWordRune)); n.Statistic == "" {
 				return s.unexpected()
 			}
-			_, err = parseStatistic(n.Statistic)
+			_, err = registry.ParseStatistic(n.Statistic)
 		default:
 			return nil
 		}
@@ -229,29 +229,9 @@ func (s *scanner) selector() (labels []Label, err error) {
 	return labels, nil
 }
 
-func parseStatistic(text string) (registry.Statistic, error) {
-	switch text {
-	case "":
-		return registry.Statistic{}, nil
-	case "CNT":
-		return registry.Statistic{Kind: registry.StatCount}, nil
-	case "SUM":
-		return registry.Statistic{Kind: registry.StatSum}, nil
-	}
-	if quarter := slices.Index([]string{"MIN", "Q1", "MED", "Q3", "MAX"}, text); quarter >= 0 {
-		return registry.Statistic{Kind: registry.StatQuantile, Quantile: float64(quarter) / 4}, nil
-	}
-	digits, isPercentile := strings.CutPrefix(text, "P")
-	percent, err := strconv.ParseFloat(digits, 64)
-	if !isPercentile || err != nil || strings.Trim(digits, "0123456789.") != "" || !(0 <= percent && percent <= 100) {
-		return registry.Statistic{}, fmt.Errorf(":%.40s is not one of :CNT :SUM :MIN :Q1 :MED :Q3 :MAX, or :P0 to :P100", text)
-	}
-	return registry.Statistic{Kind: registry.StatQuantile, Quantile: percent / 100}, nil
-}
-
 // statistic returns the statistic of a name that was parsed.
 func (n Name) statistic() registry.Statistic {
-	stat, _ := parseStatistic(n.Statistic)
+	stat, _ := registry.ParseStatistic(n.Statistic)
 	return stat
 }
 
