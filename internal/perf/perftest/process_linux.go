@@ -31,7 +31,7 @@ func UnderRoot() bool {
 // has a new process, where nothing left by other tests adds to the counts.
 func AsEachUser(t *testing.T, test func(t *testing.T)) {
 	t.Helper()
-	t.Run("self", func(t *testing.T) { rerun(t, nil, test) })
+	t.Run("self", func(t *testing.T) { Rerun(t, nil, test) })
 	if UnderRoot() {
 		t.Run("nobody", func(t *testing.T) { Unprivileged(t, test) })
 	}
@@ -44,13 +44,13 @@ func Unprivileged(t *testing.T, test func(t *testing.T)) {
 	if os.Geteuid() == 0 {
 		attr.Credential = &syscall.Credential{Uid: nobody, Gid: nobody}
 	}
-	rerun(t, &attr, test)
+	Rerun(t, &attr, test)
 }
 
 // WithTracefs runs test in a new process that has tracefs mounted, for itself alone.
 func WithTracefs(t *testing.T, test func(t *testing.T)) {
 	t.Helper()
-	rerun(t, &syscall.SysProcAttr{Unshareflags: syscall.CLONE_NEWNS}, func(t *testing.T) {
+	Rerun(t, &syscall.SysProcAttr{Unshareflags: syscall.CLONE_NEWNS}, func(t *testing.T) {
 		err := syscall.Mount("nodev", "/sys/kernel/tracing", "tracefs", 0, "")
 		if err != nil && !errors.Is(err, syscall.EBUSY) {
 			testenv.Missing(t, "cannot mount tracefs: %v", err)
@@ -59,7 +59,8 @@ func WithTracefs(t *testing.T, test func(t *testing.T)) {
 	})
 }
 
-func rerun(t *testing.T, attr *syscall.SysProcAttr, test func(t *testing.T)) {
+// Rerun runs test in a new process with those attributes, which may be nil.
+func Rerun(t *testing.T, attr *syscall.SysProcAttr, test func(t *testing.T)) {
 	t.Helper()
 	if strings.HasSuffix(os.Getenv(rerunVariable), ":"+t.Name()) {
 		test(t)
