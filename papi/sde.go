@@ -100,8 +100,14 @@ type sdeMeter struct {
 	scope Scope
 	views []*registry.View
 	terms []sdeTerm
-	base  atomic.Pointer[[]registry.Reading] // of each view, at the interval's start
+	base  atomic.Pointer[baseline]
 	tally *registry.Tally
+}
+
+// A baseline is the start of an interval.
+type baseline struct {
+	readings []registry.Reading // of each view
+	words    []registry.Word    // for as many of the first terms as have one
 }
 
 type sdeTerm struct {
@@ -121,9 +127,20 @@ func (m *sdeMeter) readViews() []registry.Reading {
 	return readings
 }
 
+func (m *sdeMeter) newBaseline() *baseline {
+	base := &baseline{readings: m.readViews()}
+	for _, t := range m.terms {
+		word, ok := m.views[t.view].Word(&base.readings[t.view])
+		if !ok || t.stat.Kind != registry.NoStatistic {
+			break
+		}
+		base.words = append(base.words, word)
+	}
+	return base
+}
+
 func (m *sdeMeter) Start() error {
-	base := m.readViews()
-	m.base.Store(&base)
+	m.base.Store(m.newBaseline())
 	if m.scope != Process {
 		m.tally = registry.StartTally(m.views, m.scope == Goroutine)
 	}
@@ -131,28 +148,37 @@ func (m *sdeMeter) Start() error {
 }
 
 func (m *sdeMeter) Read(values []Value) {
-	base := *m.base.Load()
-	if len(m.views) < len(values) {
-		m.readShared(base, values)
-		return
-	}
-	// Each term has its own view, in order.
-	views, base := m.views[:len(values)], base[:len(values)]
-	for i := range values {
-		n, cumulative, ok := views[i].ReadWord(&base[i])
-		if !ok {
-			m.readFrom(i, base, values)
-			return
-		}
-		v := &values[i]
-		v.bits, v.uncovered, v.form, v.kind, v.marks = uint64(n), 0, intForm, Instant, 0
-		if cumulative {
-			v.kind = Cumulative
-		}
+	base := m.base.Load()
+	done := readWords(base.words, values)
+	switch {
+	case done == len(values):
+	case len(m.views) < len(values):
+		m.readShared(base.readings, values)
+	default:
+		m.readEach(base.readings, values, done)
 	}
 }
 
-func (m *sdeMeter) readFrom(first int, base []registry.Reading, values []Value) {
+// readWords returns how many of the first values it could set.
+func readWords(words []registry.Word, values []Value) int {
+	values = values[:len(words)]
+	for i := range words {
+		n, ok := words[i].Read()
+		if !ok {
+			return i
+		}
+		kind := Instant
+		if words[i].Cumulative {
+			kind = Cumulative
+		}
+		v := &values[i]
+		v.bits, v.uncovered, v.form, v.kind, v.marks = uint64(n), 0, intForm, kind, 0
+	}
+	return len(words)
+}
+
+// readEach is for when each term has its own view, and allocates nothing.
+func (m *sdeMeter) readEach(base []registry.Reading, values []Value, first int) {
 	var pass registry.Pass
 	for i := first; i < len(values); i++ {
 		now := m.views[i].Read(&pass)
@@ -179,8 +205,8 @@ func (m *sdeMeter) report(now, base []registry.Reading, values []Value) {
 func (m *sdeMeter) Reset(values []Value) {
 	for {
 		base := m.base.Load()
-		if now := m.readViews(); m.base.CompareAndSwap(base, &now) {
-			m.report(now, *base, values)
+		if next := m.newBaseline(); m.base.CompareAndSwap(base, next) {
+			m.report(next.readings, base.readings, values)
 			return
 		}
 	}

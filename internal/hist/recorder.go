@@ -106,11 +106,29 @@ func (s *stripe) count(values []float64) {
 }
 
 // countUsual counts values up to the first that is not finite or has no page,
-// and returns how many. It calls nothing, so that its variables stay in registers.
-func (s *stripe) countUsual(values []float64) (counted int) {
-	sum, lowest, highest, counts := 0.0, s.Min, s.Max, s.counts
-	for ; counted < len(values); counted++ {
-		x := values[counted]
+// and returns how many.
+func (s *stripe) countUsual(values []float64) int {
+	var places [128]uint16
+	counted := s.locateAll(values[:min(len(values), len(places))], &places)
+	// On some machines a load waits for the addresses of all earlier stores, so
+	// places are found first and then loaded ahead. Spare ones are the unused 0.
+	counts := s.counts
+	for i := 0; i < counted; i += 4 {
+		next := places[i&(len(places)-4):][:4]
+		a, b, c, d := next[0], next[1], next[2], next[3]
+		counts[a]++
+		counts[b]++
+		counts[c]++
+		counts[d]++
+	}
+	return counted
+}
+
+// locateAll calls nothing, so that its variables stay in registers.
+func (s *stripe) locateAll(values []float64, places *[128]uint16) (located int) {
+	sum, lowest, highest := 0.0, s.Min, s.Max
+	for ; located < len(values); located++ {
+		x := values[located]
 		if !(x >= lowest && x <= highest) {
 			if !(x >= -math.MaxFloat64 && x <= math.MaxFloat64) {
 				break
@@ -123,15 +141,15 @@ func (s *stripe) countUsual(values []float64) (counted int) {
 			}
 		}
 		o, bucket := locate(x)
-		offset := uint(s.offsets[o])
+		offset := s.offsets[o]
 		if offset == 0 {
 			break
 		}
-		counts[offset+bucket]++
+		places[located&(len(places)-1)] = offset + uint16(bucket)
 		sum += x
 	}
 	s.Sum, s.Min, s.Max = s.Sum+sum, lowest, highest
-	return counted
+	return located
 }
 
 func allWhole(values []float64) bool {

@@ -2,7 +2,7 @@
 package labelmap
 
 import (
-	"hash/maphash"
+	"encoding/binary"
 	"math/bits"
 	"math/rand/v2"
 	"slices"
@@ -33,65 +33,70 @@ const longValue = 1 << 63 // in the word of a value that does not fit in it
 
 // Seeds keep values from outside, such as URLs, from being chosen to collide.
 var (
-	textSeed = maphash.MakeSeed()
+	textSeed = rand.Uint64() | 1
 	wordSeed = rand.Uint64()
 )
 
-// word packs a value of up to 7 bytes with its length.
-func word(s string) uint64 {
-	n, p := len(s), unsafe.Pointer(unsafe.StringData(s))
-	switch {
-	case n >= 4:
-		head, tail := (*[4]byte)(p), (*[4]byte)(unsafe.Add(p, n-4))
-		return uint64(load32(head)) | uint64(load32(tail))>>8<<32 | uint64(n)<<56
-	case n > 0:
-		return uint64(*(*byte)(p)) | uint64(*(*byte)(unsafe.Add(p, n>>1)))<<8 | uint64(*(*byte)(unsafe.Add(p, n-1)))<<16 | uint64(n)<<56
-	}
-	return 0
-}
-
-func load32(b *[4]byte) uint32 {
-	return uint32(b[0]) | uint32(b[1])<<8 | uint32(b[2])<<16 | uint32(b[3])<<24
-}
-
-func keyOf(values []string) (hash, last, second, third uint64) {
-	hash = wordSeed
-	for _, s := range values {
-		third, second = second, last
-		if len(s) < 8 {
-			last = word(s)
-		} else {
-			last = maphash.String(textSeed, s) | longValue
-		}
-		hi, lo := bits.Mul64(hash^last, 0x9E3779B97F4A7C15)
-		hash = hi ^ lo
-	}
-	return hash, last, second, third
-}
+func load32(p unsafe.Pointer) uint64 { return uint64(binary.LittleEndian.Uint32((*[4]byte)(p)[:])) }
 
 // Find returns the handle for the values, or nil.
 func (m *Map) Find(values []string) unsafe.Pointer {
-	hash, last, second, third := keyOf(values)
-	slots := m.slots.Load()
-	if slots == nil {
-		return nil
+	handle, _ := m.find(values)
+	return handle
+}
+
+// find also returns the key. It is one function because
+// calls would cost as much as its work.
+func (m *Map) find(values []string) (unsafe.Pointer, key) {
+	k := key{hash: wordSeed}
+	for _, s := range values {
+		k.third, k.second = k.second, k.last
+		// A value of up to 7 bytes is packed with its length, by loads that overlap.
+		switch n, p := len(s), unsafe.Pointer(unsafe.StringData(s)); {
+		case n == 0:
+			k.last = 0
+		case n < 4:
+			k.last = uint64(s[0]) | uint64(s[n>>1])<<8 | uint64(s[n-1])<<16 | uint64(n)<<56
+		case n < 8:
+			k.last = load32(p) | load32(unsafe.Add(p, n-4))>>8<<32 | uint64(n)<<56
+		default:
+			k.last = uint64(n)
+			for i := 0; i < n-8; i += 8 {
+				k.last = mix(k.last^load64(unsafe.Add(p, i)), textSeed)
+			}
+			k.last = mix(k.last^load64(unsafe.Add(p, n-8)), textSeed) | longValue
+		}
+		k.hash = mix(k.hash^k.last, 0x9E3779B97F4A7C15)
 	}
-	for i := hash; ; i++ {
+	slots := m.slots.Load()
+	for i := k.hash; slots != nil; i++ {
 		e := (*slots)[i&uint64(len(*slots)-1)].Load()
 		if e == nil {
-			return nil
+			break
 		}
-		if e.hash == hash && e.last == last && e.second == second && e.third == third && len(e.values) == len(values) &&
-			(len(values) <= 3 && (last|second|third)&longValue == 0 || slices.Equal(e.values, values)) {
-			return e.handle
+		if e.last == k.last && e.second == k.second && e.third == k.third && len(e.values) == len(values) {
+			if len(values) <= 3 && (k.last|k.second|k.third)&longValue == 0 {
+				return e.handle, k
+			}
+			if slices.Equal(e.values, values) {
+				return e.handle, k
+			}
 		}
 	}
+	return nil, k
+}
+
+func load64(p unsafe.Pointer) uint64 { return binary.LittleEndian.Uint64((*[8]byte)(p)[:]) }
+
+func mix(a, b uint64) uint64 {
+	hi, lo := bits.Mul64(a, b)
+	return hi ^ lo
 }
 
 // Insert adds a handle for values that have none.
 func (m *Map) Insert(values []string, handle unsafe.Pointer) {
 	e := &entry{handle: handle, values: values}
-	e.hash, e.last, e.second, e.third = keyOf(values)
+	_, e.key = m.find(values)
 	m.count++
 	var slots []atomic.Pointer[entry]
 	if old := m.slots.Load(); old != nil {

@@ -3,7 +3,6 @@ package registry
 import (
 	"fmt"
 	"sync"
-	"unsafe"
 
 	"github.com/sdekit/sdekit/internal/hist"
 )
@@ -11,11 +10,6 @@ import (
 // A plan is what to read for a view. It does not change, and stays safe to use
 // when it is out of date.
 type plan struct {
-	word    *int64 // set if the plan is one 64-bit integer variable
-	highest *int64 // of the variable's run, if it is cumulative
-	offset  int64
-	gaps    uint32
-
 	spec    *Spec
 	sources []*Source
 	members []*View
@@ -34,7 +28,6 @@ func (v *View) currentPlan() *plan {
 		if v.evicted != nil {
 			p.retired.add(v.evicted)
 		}
-		p.findWord()
 	}
 	if v.index >= 0 {
 		v.plan.Store(p)
@@ -53,48 +46,6 @@ func (p *plan) gather(e *Event, selector Labels) {
 			p.retired.add(r)
 		}
 	}
-}
-
-func (p *plan) findWord() {
-	if len(p.sources) != 1 || unsafe.Sizeof(p) < 8 {
-		return
-	}
-	v, ok := p.sources[0].data.(*Variable)
-	if !ok || v.scalar.size != 8 || v.scalar.float || v.scalar.duration {
-		return
-	}
-	before := p.retired.total
-	if r := v.run.Load(); r != nil {
-		before.add(Total{Number: r.carried, Gaps: r.gaps})
-		p.highest = (*int64)(unsafe.Pointer(&r.highest))
-	}
-	if before.IsInt() {
-		p.word, p.offset, p.gaps = (*int64)(v.address), before.Int, before.Gaps
-	}
-}
-
-// ReadWord is a shortcut for Read and Since on the commonest pull event, one
-// 64-bit integer. It declines all else, and anything out of the ordinary.
-//
-// Its store may race with another reader's and leave the highest reading a
-// little low, which only matters if the library then zeroes the variable.
-//
-//go:norace
-func (v *View) ReadWord(base *Reading) (n int64, cumulative, ok bool) {
-	p := v.plan.Load()
-	if p == nil || p.word == nil || p.spec != base.spec || base.Err != nil {
-		return 0, false, false
-	}
-	if p.highest == nil {
-		n = *p.word
-		return n, false, n >= 0
-	}
-	highest := *p.highest
-	if n = *p.word; n < highest || n < 0 || p.gaps != base.Gaps {
-		return 0, false, false
-	}
-	*p.highest = n
-	return n + p.offset - base.Int, true, v.plan.Load() == p
 }
 
 func (p *plan) total(pass *Pass) Total {

@@ -16,12 +16,30 @@
 	JAE   slow                    \
 	MOVQ  door_base(AX), CX
 
+// adds has an entry of 8 bytes for each of the first 256 Ps. Jumping to it makes
+// the store's address a predicted branch, where indexing would make it wait for
+// four loads. That halves the cost where speculative store bypass is disabled,
+// as it is on many virtual machines.
+#define ADD1(p) ADDQ DX, ((p)<<const_pageShift)(CX); RET; PCALIGN $8
+#define ADD4(p) ADD1(p); ADD1(p+1); ADD1(p+2); ADD1(p+3)
+#define ADD16(p) ADD4(p); ADD4(p+4); ADD4(p+8); ADD4(p+12)
+#define ADD64(p) ADD16(p); ADD16(p+16); ADD16(p+32); ADD16(p+48)
+TEXT adds<>(SB), NOSPLIT|NOFRAME, $0-16
+	ADD64(0); ADD64(64); ADD64(128); ADD64(192)
+	RET
+
 TEXT ·Add(SB), NOSPLIT|NOFRAME, $0-16
 	MOVQ  c+0(FP), AX
 	MOVQ  n+8(FP), DX
 	ENTER
 	TESTQ DX, DX
 	JS    slow
+	CMPL  BX, $256
+	JAE   indexed
+	LEAQ  adds<>(SB), SI
+	LEAQ  (SI)(BX*8), SI
+	JMP   SI
+indexed:
 	SHLQ  $const_pageShift, BX
 	ADDQ  DX, (CX)(BX*1)
 done:
