@@ -14,10 +14,10 @@ type column struct {
 
 // stamp tells a value what it is a value of.
 func (c *column) stamp(v *Value) {
-	if v.form != invalidForm {
-		v.origin = c.origin
-	} else {
+	if v.form == invalidForm {
 		v.origin = &origin{c.origin.event, c.origin.scope, v.Err()}
+	} else if v.origin != c.origin { // a buffer that is used again has it already
+		v.origin = c.origin
 	}
 }
 

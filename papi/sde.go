@@ -2,6 +2,7 @@ package papi
 
 import (
 	"errors"
+	"math"
 	"slices"
 	"sync/atomic"
 
@@ -107,7 +108,13 @@ type sdeMeter struct {
 // A baseline is the start of an interval.
 type baseline struct {
 	readings []registry.Reading // of each view
-	words    []registry.Word    // for as many of the first terms as have one
+	words    []sdeWord          // for as many of the first terms as have one
+}
+
+type sdeWord struct {
+	registry.Word
+	form valueForm
+	kind Kind
 }
 
 type sdeTerm struct {
@@ -134,7 +141,14 @@ func (m *sdeMeter) newBaseline() *baseline {
 		if !ok || t.stat.Kind != registry.NoStatistic {
 			break
 		}
-		base.words = append(base.words, word)
+		w := sdeWord{word, intForm, Instant}
+		if w.Float {
+			w.form = floatForm
+		}
+		if w.Cumulative {
+			w.kind = Cumulative
+		}
+		base.words = append(base.words, w)
 	}
 	return base
 }
@@ -160,19 +174,15 @@ func (m *sdeMeter) Read(values []Value) {
 }
 
 // readWords returns how many of the first values it could set.
-func readWords(words []registry.Word, values []Value) int {
+func readWords(words []sdeWord, values []Value) int {
 	values = values[:len(words)]
 	for i := range words {
-		n, ok := words[i].Read()
+		w, v := &words[i], &values[i]
+		bits, ok := w.Since(w.Load())
 		if !ok {
 			return i
 		}
-		kind := Instant
-		if words[i].Cumulative {
-			kind = Cumulative
-		}
-		v := &values[i]
-		v.bits, v.uncovered, v.form, v.kind, v.marks = uint64(n), 0, intForm, kind, 0
+		v.bits, v.uncovered, v.form, v.kind, v.marks = bits, 0, w.form, w.kind, 0
 	}
 	return len(words)
 }
@@ -181,6 +191,11 @@ func readWords(words []registry.Word, values []Value) int {
 func (m *sdeMeter) readEach(base []registry.Reading, values []Value, first int) {
 	var pass registry.Pass
 	for i := first; i < len(values); i++ {
+		var result registry.Result
+		if t := &m.terms[i]; t.stat.Kind == registry.NoStatistic && m.views[i].ReadNumber(&base[i], &pass, &result) {
+			t.set(&values[i], &result)
+			continue
+		}
 		now := m.views[i].Read(&pass)
 		values[i] = m.terms[i].value(&now, &base[i])
 		now.Release()
@@ -227,16 +242,21 @@ func (m *sdeMeter) Close() error {
 	return nil
 }
 
-func (t *sdeTerm) value(now, base *registry.Reading) Value {
+func (t *sdeTerm) value(now, base *registry.Reading) (v Value) {
 	result := now.Since(base, t.stat)
-	if result.Err != nil {
-		return invalidEvent(t.name, result.Err)
-	}
-	v := valueOf(&result)
-	if now.Histogram() != nil && !result.Cumulative {
+	t.set(&v, &result)
+	if result.Err == nil && now.Histogram() != nil && !result.Cumulative {
 		v.kind = Distribution
 	}
 	return v
+}
+
+func (t *sdeTerm) set(v *Value, result *registry.Result) {
+	if result.Err != nil {
+		*v = invalidEvent(t.name, result.Err)
+	} else {
+		v.setResult(result)
+	}
 }
 
 func invalidEvent(name Name, err error) Value {
@@ -244,17 +264,24 @@ func invalidEvent(name Name, err error) Value {
 }
 
 // valueOf converts a result that has no error.
-func valueOf(r *registry.Result) Value {
-	v := IntValue(r.Int, Instant)
+func valueOf(r *registry.Result) (v Value) {
+	v.setResult(r)
+	return v
+}
+
+// setResult stores field by field: copying a Value that was just built stalls the processor.
+func (v *Value) setResult(r *registry.Result) {
+	v.bits, v.uncovered, v.form, v.kind = uint64(r.Int), 0, intForm, Instant
 	if !r.IsInt() {
-		v = FloatValue(r.Float64(), Instant)
+		v.bits, v.form = math.Float64bits(r.Float64()), floatForm
 	}
 	if r.Cumulative {
 		v.kind = Cumulative
 	}
-	v.marks = [...]Mark{hist.Exact: 0, hist.WithinOnePercent: Approximate, hist.Unbounded: OutOfRange}[r.Accuracy]
+	v.marks = accuracyMarks[r.Accuracy]
 	if r.Incomplete {
 		v.marks |= Incomplete
 	}
-	return v
 }
+
+var accuracyMarks = [...]Mark{hist.Exact: 0, hist.WithinOnePercent: Approximate, hist.Unbounded: OutOfRange}

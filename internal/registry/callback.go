@@ -45,15 +45,15 @@ func (c *Callback) AddField(scalar Scalar, cumulative bool) *Source {
 // many of its fields are read. The zero Pass is ready to use.
 type Pass struct{ results map[*Callback][]Total }
 
-func (f *Field) read(pass *Pass) Total {
+func (f *Field) read(pass *Pass) (Number, uint32, error) {
 	c := f.callback
-	if totals, ok := pass.results[c]; ok {
-		return totals[f.position]
+	if pass.results != nil && pass.results[c] != nil {
+		return pass.results[c][f.position].parts()
 	}
 	if len(c.fields) == 1 {
-		var one [1]Total
-		c.call(one[:])
-		return one[0]
+		before := f.mark()
+		bits, _, err := c.invoke()
+		return f.accept(before, bits, err)
 	}
 	totals := make([]Total, len(c.fields))
 	c.call(totals)
@@ -61,28 +61,34 @@ func (f *Field) read(pass *Pass) Total {
 		pass.results = map[*Callback][]Total{}
 	}
 	pass.results[c] = totals
-	return totals[f.position]
+	return totals[f.position].parts()
+}
+
+// accept turns the outcome of a call into the field's total.
+func (f *Field) accept(before mark, bits uint64, err error) (Number, uint32, error) {
+	switch {
+	case err == nil:
+		return f.observe(before, bits)
+	case errors.Is(err, errClosed) && before.run != nil:
+		return f.highestTotal()
+	default:
+		return Number{}, 0, err
+	}
 }
 
 var errOverdue = errors.New("its callback has not returned in time")
 
 func (c *Callback) call(totals []Total) {
-	marks := make([]mark, 0, 1)
+	marks := make([]mark, 0, len(c.fields))
 	for _, f := range c.fields {
 		marks = append(marks, f.mark())
 	}
-	first, rest, err := c.invoke()
+	bits, rest, err := c.invoke()
 	for i, f := range c.fields {
-		switch {
-		case errors.Is(err, errClosed) && marks[i].run != nil:
-			totals[i] = f.highestTotal()
-		case err != nil:
-			totals[i] = Total{Err: err}
-		case i == 0:
-			totals[i] = f.observe(marks[i], first)
-		default:
-			totals[i] = f.observe(marks[i], rest[i-1])
+		if i > 0 && err == nil {
+			bits = rest[i-1]
 		}
+		totals[i] = totalOf(f.accept(marks[i], bits, err))
 	}
 }
 

@@ -24,9 +24,15 @@ func (n Number) Float64() float64 { return float64(n.Int) + n.Float }
 
 // Plus returns n + m.
 func (n Number) Plus(m Number) Number {
-	n.Int += m.Int
-	if m.IsInt() {
+	if n.Int += m.Int; m.Float == 0 {
 		return n
+	}
+	return n.plusFloat(m)
+}
+
+func (n Number) plusFloat(m Number) Number {
+	if n.Float == 0 {
+		return Number{n.Int, m.Float, m.residue}
 	}
 	sum := n.Float + m.Float
 	if math.IsInf(sum, 0) {
@@ -71,11 +77,18 @@ func (op Op) apply(a, b Number) Number {
 // A Scalar is the layout in memory of one of Go's number types.
 type Scalar struct {
 	size     uint8
-	float    bool
-	unsigned bool
+	class    scalarClass
 	duration bool // of nanoseconds, to be read as seconds
 	atomic   bool // a sync/atomic integer
 }
+
+type scalarClass uint8
+
+const (
+	signed scalarClass = iota
+	unsigned
+	floating
+)
 
 // ScalarOf describes t, if it is an integer, a float or a sync/atomic integer.
 func ScalarOf(t reflect.Type) (s Scalar, ok bool) {
@@ -89,12 +102,13 @@ func ScalarOf(t reflect.Type) (s Scalar, ok bool) {
 		return s, ok
 	}
 	kind := t.Kind()
-	return Scalar{
-		size:     uint8(t.Size()),
-		float:    kind == reflect.Float32 || kind == reflect.Float64,
-		unsigned: reflect.Uint <= kind && kind <= reflect.Uintptr,
-		duration: t == reflect.TypeFor[time.Duration](),
-	}, reflect.Int <= kind && kind <= reflect.Float64
+	s = Scalar{size: uint8(t.Size()), duration: t == reflect.TypeFor[time.Duration]()}
+	if kind >= reflect.Float32 {
+		s.class = floating
+	} else if kind >= reflect.Uint {
+		s.class = unsigned
+	}
+	return s, reflect.Int <= kind && kind <= reflect.Float64
 }
 
 // Load returns the number at p, widened to 64 bits. The owner of a variable
@@ -109,17 +123,17 @@ func (s Scalar) Load(p unsafe.Pointer) uint64 {
 			bits = reload(p)
 		}
 		return bits
-	case s.float:
+	case s.class == floating:
 		return math.Float64bits(float64(*(*float32)(p)))
-	case s.size == 4 && s.unsigned:
+	case s.size == 4 && s.class == unsigned:
 		return uint64(*(*uint32)(p))
 	case s.size == 4:
 		return uint64(*(*int32)(p))
-	case s.size == 2 && s.unsigned:
+	case s.size == 2 && s.class == unsigned:
 		return uint64(*(*uint16)(p))
 	case s.size == 2:
 		return uint64(*(*int16)(p))
-	case s.unsigned:
+	case s.class == unsigned:
 		return uint64(*(*uint8)(p))
 	default:
 		return uint64(*(*int8)(p))
@@ -133,9 +147,9 @@ func reload(p unsafe.Pointer) uint64 { return *(*uint64)(p) }
 // Number decodes what Load returned.
 func (s Scalar) Number(bits uint64) Number {
 	switch {
-	case s.float:
+	case s.class == floating:
 		return Number{Float: math.Float64frombits(bits)}
-	case s.unsigned && bits > math.MaxInt64:
+	case s.class == unsigned && bits > math.MaxInt64:
 		return Number{Float: float64(bits)}
 	default:
 		return Number{Int: int64(bits)}

@@ -48,32 +48,43 @@ func (p *plan) gather(e *Event, selector Labels) {
 	}
 }
 
-func (p *plan) total(pass *Pass) Total {
-	if p.spec.Cumulative {
-		sum := p.retired.total
-		for _, s := range p.sources {
-			t, _ := s.read(pass)
-			sum.add(t)
-		}
-		return sum
+func (p *plan) total(pass *Pass) (total Number, gaps uint32, err error) {
+	if !p.spec.Cumulative {
+		total, err = p.level(pass)
+		return total, 0, err
 	}
-	if len(p.sources) > 1 && p.spec.Combine == 0 {
-		return Total{Err: fmt.Errorf("%w: %d instant sources have no total; pick one by label, or declare it with sde.Combine",
-			ErrNoValue, len(p.sources))}
-	}
-	combined := Total{Err: errNoSource}
+	total, gaps = p.retired.total.Number, p.retired.total.Gaps
 	for _, s := range p.sources {
-		switch t, retired := s.read(pass); {
-		case retired:
-		case t.Err != nil:
-			return t
-		case combined.Err != nil:
-			combined = t
+		n, more, err := s.read(pass)
+		if err != nil {
+			return Number{}, 0, err
+		}
+		total, gaps = total.Plus(n), gaps+more
+	}
+	return total, gaps, nil
+}
+
+func (p *plan) level(pass *Pass) (combined Number, err error) {
+	if len(p.sources) > 1 && p.spec.Combine == 0 {
+		return combined, fmt.Errorf("%w: %d instant sources have no total; pick one by label, or declare it with sde.Combine",
+			ErrNoValue, len(p.sources))
+	}
+	found := false
+	for _, s := range p.sources {
+		switch n, _, err := s.read(pass); {
+		case s.retired.Load():
+		case err != nil:
+			return combined, err
+		case found:
+			combined = p.spec.Combine.apply(combined, n)
 		default:
-			combined.Number = p.spec.Combine.apply(combined.Number, t.Number)
+			combined, found = n, true
 		}
 	}
-	return combined
+	if !found {
+		return combined, errNoSource
+	}
+	return combined, nil
 }
 
 var histograms = sync.Pool{New: func() any { return hist.New() }}

@@ -46,13 +46,16 @@ func (p *pulled) mark() mark {
 	return mark{r, r.highest.Load()}
 }
 
-func (p *pulled) observe(before mark, bits uint64) Total {
+func (p *pulled) observe(before mark, bits uint64) (Number, uint32, error) {
 	raw, r := p.scalar.Number(bits), before.run
 	if r == nil {
 		return instant(raw)
 	}
 	if math.IsNaN(raw.Float) || math.IsInf(raw.Float, 0) {
-		return Total{Err: errNotFinite}
+		return raw, 0, errNotFinite
+	}
+	if bits == before.highest && p.run.Load() == r {
+		return r.carried.Plus(raw), r.gaps, nil
 	}
 	if highest := p.scalar.Number(before.highest); raw.less(highest) {
 		p.fall(r, highest, raw, bits)
@@ -64,7 +67,7 @@ func (p *pulled) observe(before mark, bits uint64) Total {
 	if p.run.Load() != r {
 		return p.highestTotal()
 	}
-	return Total{Number: r.carried.Plus(raw), Gaps: r.gaps}
+	return r.carried.Plus(raw), r.gaps, nil
 }
 
 func (p *pulled) fall(r *run, highest, raw Number, bits uint64) {
@@ -81,10 +84,10 @@ func (p *pulled) fall(r *run, highest, raw Number, bits uint64) {
 }
 
 // highestTotal returns the most that any reader has been told.
-func (p *pulled) highestTotal() Total {
+func (p *pulled) highestTotal() (Number, uint32, error) {
 	r := p.run.Load()
 	if r == nil {
-		return Total{}
+		return Number{}, 0, nil
 	}
-	return Total{Number: r.carried.Plus(p.scalar.Number(r.highest.Load())), Gaps: r.gaps}
+	return r.carried.Plus(p.scalar.Number(r.highest.Load())), r.gaps, nil
 }

@@ -50,7 +50,7 @@ func (p *plan) read(r *Reading, pass *Pass) {
 	case p.spec.Form == FormRecorder:
 		r.histogram = p.histogram()
 	case p.spec.Form.Scalar():
-		r.Total = p.total(pass)
+		r.Total = totalOf(p.total(pass))
 	default:
 		r.collections = p.collections()
 	}
@@ -155,7 +155,6 @@ func (r *Reading) Since(base *Reading, stat Statistic) Result {
 	if base.spec != r.spec {
 		base = &Reading{} // it was declared since
 	}
-	var result Result
 	switch {
 	case r.members != nil:
 		return r.groupSince(base)
@@ -165,15 +164,35 @@ func (r *Reading) Since(base *Reading, stat Statistic) Result {
 		return Result{Err: errNoSource}
 	case !r.spec.Form.Scalar():
 		return r.collections[0].Statistic(r.collections, stat)
-	case !r.spec.Cumulative:
-		result = Result{Number: r.Number}
-	case base.Err != nil:
-		return Result{Err: fmt.Errorf("at the start of the interval, %w", base.Err)}
-	default:
-		result = Result{Number: r.minus(base.Number), Cumulative: true, Incomplete: r.Gaps != base.Gaps}
 	}
-	result.Number = Scalar{duration: r.spec.duration}.InUnit(result.Number)
+	var result Result
+	result.setNumber(r.spec, r.Number, r.Gaps, base)
 	return result
+}
+
+func (r *Result) setNumber(spec *Spec, n Number, gaps uint32, base *Reading) {
+	if r.Cumulative = spec.Cumulative; r.Cumulative {
+		if base.Err != nil {
+			r.Err = fmt.Errorf("at the start of the interval, %w", base.Err)
+		}
+		n, r.Incomplete = n.minus(base.Number), gaps != base.Gaps
+	}
+	r.Number = Scalar{duration: spec.duration}.InUnit(n)
+}
+
+// ReadNumber is Read and Since in one step, for a view of the process whose
+// sources are single numbers. It sets a zero result, or reports false.
+func (v *View) ReadNumber(base *Reading, pass *Pass, result *Result) bool {
+	p := v.currentPlan()
+	if p.spec != base.spec || p.spec == nil || p.members != nil || v.private != nil || !p.spec.Form.Scalar() {
+		return false
+	}
+	if n, gaps, err := p.total(pass); err != nil {
+		result.Err = err
+	} else {
+		result.setNumber(p.spec, n, gaps, base)
+	}
+	return true
 }
 
 // InUnit returns a duration in seconds, and any other number as it is.

@@ -43,32 +43,37 @@ func (t *Total) add(other Total) {
 
 var errNaN = errors.New("its value is NaN")
 
-func instant(n Number) Total {
+// Reading passes totals in parts, which stay in registers as a Total would not.
+func (t *Total) parts() (Number, uint32, error) { return t.Number, t.Gaps, t.Err }
+
+func totalOf(n Number, gaps uint32, err error) Total { return Total{n, gaps, err} }
+
+func instant(n Number) (Number, uint32, error) {
 	if math.IsNaN(n.Float) {
-		return Total{Err: errNaN}
+		return n, 0, errNaN
 	}
-	return Total{Number: n}
+	return n, 0, nil
 }
 
 // read returns the source's number. If it retired meanwhile, that is its last
 // reading: a later one could be above what stays in the event's total.
-func (s *Source) read(pass *Pass) (t Total, retired bool) {
+func (s *Source) read(pass *Pass) (n Number, gaps uint32, err error) {
 	switch data := s.data.(type) {
 	case *Counter:
-		t.Int = data.Sum()
+		n.Int = data.Sum()
 	case *FloatCounter:
-		t.Float = data.SumFloat()
+		n.Float = data.SumFloat()
 	case *Gauge:
-		t = instant(Number{Float: data.Value()})
+		n, gaps, err = instant(Number{Float: data.Value()})
 	case *Variable:
-		t = data.read()
+		n, gaps, err = data.read()
 	case *Field:
-		t = data.read(pass)
+		n, gaps, err = data.read(pass)
 	}
 	if s.retired.Load() {
-		return s.lastReading().total, true
+		return s.lastReading().total.parts()
 	}
-	return t, false
+	return n, gaps, err
 }
 
 // addTo adds the values of a recorder to h.
@@ -91,7 +96,7 @@ func (s *Source) lastReading() *retiree {
 func (s *Source) retire() {
 	variable, _ := s.data.(*Variable)
 	if variable != nil {
-		variable.read() // before the lock, which noticing a fall needs
+		_, _, _ = variable.read() // before the lock, which noticing a fall needs
 	}
 	mu.Lock()
 	defer mu.Unlock()
@@ -109,9 +114,10 @@ func (s *Source) retire() {
 		s.last.histogram = hist.New()
 		data.AddTo(s.last.histogram)
 	case *Variable:
-		s.last.total = data.remember()
+		data.remember()
+		s.last.total = totalOf(data.highestTotal())
 	case *Field:
-		s.last.total = data.highestTotal()
+		s.last.total = totalOf(data.highestTotal())
 	}
 	e := s.event
 	if e.spec.Cumulative {

@@ -30,7 +30,7 @@ func NewVariable(address unsafe.Pointer, scalar Scalar, cumulative, writable boo
 	return &v.Source, nil
 }
 
-func (v *Variable) read() Total {
+func (v *Variable) read() (Number, uint32, error) {
 	before := v.mark()
 	if unsafe.Sizeof(v.address) < 8 && v.scalar.atomic && v.scalar.size == 8 {
 		return v.observe(before, atomic.LoadUint64((*uint64)(v.address)))
@@ -45,8 +45,8 @@ func (v *Variable) write(n int64) error {
 	var fits bool
 	switch {
 	case v.scalar.size == 8:
-		fits = n >= 0 || !v.scalar.unsigned
-	case v.scalar.unsigned:
+		fits = n >= 0 || v.scalar.class == signed
+	case v.scalar.class == unsigned:
 		fits = int64(uint32(n)) == n
 	default:
 		fits = int64(int32(n)) == n
@@ -103,8 +103,8 @@ func (v *Variable) release() bool {
 	return v.owners > 0
 }
 
-// remember returns the last total of a retiring variable, and notes it for adopt.
-func (v *Variable) remember() Total {
+// remember notes how far a retiring variable has counted, for adopt.
+func (v *Variable) remember() {
 	if r := v.run.Load(); r != nil {
 		retired := v.event.retirement()
 		if len(retired.variables) >= max(minRetired, 2*retired.peakSources) {
@@ -118,5 +118,4 @@ func (v *Variable) remember() Total {
 		}
 		retired.variables[uintptr(v.address)] = closedVariable{weak.Make((*byte)(v.address)), r.highest.Load()}
 	}
-	return v.highestTotal()
 }

@@ -1,56 +1,91 @@
 package registry
 
-import "unsafe"
+import (
+	"math"
+	"unsafe"
+)
 
-// A Word is a shortcut for Read and Since on the commonest pull event, a single
-// 64-bit integer. It holds for one baseline, until the event's sources change.
+// A Word is a shortcut for Read and Since on an event with one source: a
+// counter, a gauge, or a variable other than a cumulative float or a duration.
+// It holds for one baseline, until the event's sources change.
 type Word struct {
-	address    *int64
-	highest    *int64 // of the variable's run
-	offset     int64
-	view       *View
-	plan       *plan
-	Cumulative bool
+	address *uint64 // nil if the number is not one 64-bit word
+	highest *uint64 // of a cumulative variable's run
+	largest uint64  // bits above it are negative or NaN
+	offset  uint64
+	view    *View
+	plan    *plan
+
+	Cumulative, Float bool
 }
 
 // Word returns the shortcut from base, if the view has one.
 func (v *View) Word(base *Reading) (Word, bool) {
 	p := v.currentPlan()
-	if len(p.sources) != 1 || p.spec != base.spec || base.Err != nil || unsafe.Sizeof(p) < 8 {
+	if len(p.sources) != 1 || p.spec != base.spec || p.spec.duration || base.Err != nil || unsafe.Sizeof(p) < 8 {
 		return Word{}, false
 	}
-	variable, ok := p.sources[0].data.(*Variable)
-	if !ok || variable.scalar.size != 8 || variable.scalar.float || variable.scalar.duration {
+	w := Word{largest: math.MaxInt64, view: v, plan: p, Cumulative: p.spec.Cumulative}
+	before := p.retired.total
+	switch data := p.sources[0].data.(type) {
+	case *Counter:
+	case *Gauge:
+		w.address, w.Float = (*uint64)(unsafe.Pointer(&data.bits)), true
+	case *Variable:
+		if w.Float = data.scalar.class == floating; data.scalar.size == 8 {
+			w.address = (*uint64)(data.address)
+		}
+		if r := data.run.Load(); r != nil {
+			before.add(Total{Number: r.carried, Gaps: r.gaps})
+			w.highest = (*uint64)(unsafe.Pointer(&r.highest))
+		}
+	default:
 		return Word{}, false
 	}
-	w := Word{address: (*int64)(variable.address), view: v, plan: p}
-	r := variable.run.Load()
-	if r == nil {
+	if w.Float {
+		w.largest = math.Float64bits(math.Inf(1))
+	}
+	if !w.Cumulative {
 		return w, true
 	}
-	before := p.retired.total
-	before.add(Total{Number: r.carried.minus(base.Number), Gaps: r.gaps})
-	w.highest, w.offset, w.Cumulative = (*int64)(unsafe.Pointer(&r.highest)), before.Int, true
-	return w, before.IsInt() && before.Gaps == base.Gaps
+	offset := before.minus(base.Number)
+	w.offset = uint64(offset.Int)
+	return w, !w.Float && offset.IsInt() && before.Gaps == base.Gaps
 }
 
-// Read declines anything out of the ordinary, such as a value that fell or might be a large unsigned one.
+// Load returns the source's raw number, for Since.
+//
+//go:norace
+func (w *Word) Load() uint64 {
+	if w.address != nil {
+		return *w.address
+	}
+	return w.loadOther()
+}
+
+func (w *Word) loadOther() uint64 {
+	if variable, ok := w.plan.sources[0].data.(*Variable); ok {
+		return variable.scalar.Load(variable.address)
+	}
+	return uint64(w.plan.sources[0].data.(*Counter).Sum())
+}
+
+// Since returns the bits of the event's value. It declines anything out of the
+// ordinary, such as a number that is negative or seems to have fallen.
 //
 // Its store may race with another reader's and leave the highest reading a
 // little low, which only matters if the library then zeroes the variable.
 //
 //go:norace
-func (w *Word) Read() (int64, bool) {
-	var highest int64
-	if w.Cumulative {
-		highest = *w.highest
-	}
-	n := *w.address
-	if n < highest || n < 0 {
+func (w *Word) Since(raw uint64) (bits uint64, ok bool) {
+	if raw > w.largest {
 		return 0, false
 	}
-	if w.Cumulative {
-		*w.highest = n
+	if w.highest != nil {
+		if raw < *w.highest {
+			return 0, false
+		}
+		*w.highest = raw
 	}
-	return n + w.offset, w.view.plan.Load() == w.plan
+	return raw + w.offset, w.view.plan.Load() == w.plan
 }

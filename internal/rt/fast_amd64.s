@@ -16,17 +16,30 @@
 	JAE   slow                    \
 	MOVQ  door_base(AX), CX
 
-// adds has an entry of 8 bytes for each of the first 256 Ps. Jumping to it makes
-// the store's address a predicted branch, where indexing would make it wait for
-// four loads. That halves the cost where speculative store bypass is disabled,
-// as it is on many virtual machines.
-#define ADD1(p) ADDQ DX, ((p)<<const_pageShift)(CX); RET; PCALIGN $8
-#define ADD4(p) ADD1(p); ADD1(p+1); ADD1(p+2); ADD1(p+3)
-#define ADD16(p) ADD4(p); ADD4(p+4); ADD4(p+8); ADD4(p+12)
-#define ADD64(p) ADD16(p); ADD16(p+16); ADD16(p+32); ADD16(p+48)
+// The first 256 Ps each have an entry of 16 bytes to jump to. That makes a
+// store's address a predicted branch, where indexing would make it wait for four
+// loads. It halves the cost where speculative store bypass is disabled, as it is
+// on many virtual machines.
+#define FOR4(p) ENTRY(p); ENTRY(p+1); ENTRY(p+2); ENTRY(p+3)
+#define FOR16(p) FOR4(p); FOR4(p+4); FOR4(p+8); FOR4(p+12)
+#define FOR64(p) FOR16(p); FOR16(p+16); FOR16(p+32); FOR16(p+48)
+#define ENTRIES FOR64(0); FOR64(64); FOR64(128); FOR64(192); RET
+#define DISPATCH(entries) \
+	CMPL BX, $256        \
+	JAE  indexed         \
+	SHLL $4, BX          \
+	LEAQ entries(SB), SI \
+	ADDQ BX, SI          \
+	JMP  SI
+
+#define ENTRY(p) ADDQ DX, ((p)<<const_pageShift)(CX); RET; PCALIGN $16
 TEXT adds<>(SB), NOSPLIT|NOFRAME, $0-16
-	ADD64(0); ADD64(64); ADD64(128); ADD64(192)
-	RET
+	ENTRIES
+#undef ENTRY
+
+#define ENTRY(p) MOVQ ((p)*8)(CX), CX; JMP appendTo<>(SB); PCALIGN $16
+TEXT appends<>(SB), NOSPLIT|NOFRAME, $0-16
+	ENTRIES
 
 TEXT ·Add(SB), NOSPLIT|NOFRAME, $0-16
 	MOVQ  c+0(FP), AX
@@ -34,11 +47,7 @@ TEXT ·Add(SB), NOSPLIT|NOFRAME, $0-16
 	ENTER
 	TESTQ DX, DX
 	JS    slow
-	CMPL  BX, $256
-	JAE   indexed
-	LEAQ  adds<>(SB), SI
-	LEAQ  (SI)(BX*8), SI
-	JMP   SI
+	DISPATCH(adds<>)
 indexed:
 	SHLQ  $const_pageShift, BX
 	ADDQ  DX, (CX)(BX*1)
@@ -65,17 +74,26 @@ slow:
 TEXT ·Append(SB), NOSPLIT|NOFRAME, $0-16
 	MOVQ  b+0(FP), AX
 	ENTER
+	MOVSD x+8(FP), X0
+	DISPATCH(appends<>)
+indexed:
 	MOVQ  (CX)(BX*8), CX
+	JMP   appendTo<>(SB)
+done:
+	RET
+slow:
+	JMP ·slowAppend(SB)
+
+// appendTo finishes Append, with the P's buffer in CX and the value in X0.
+TEXT appendTo<>(SB), NOSPLIT|NOFRAME, $0-16
 	TESTQ CX, CX
 	JZ    slow
 	MOVL  buffer_length(CX), BX
 	CMPL  BX, buffer_capacity(CX)
 	JAE   slow
-	MOVSD x+8(FP), X0
 	MOVSD X0, buffer__size(CX)(BX*8)
 	INCL  BX
 	MOVL  BX, buffer_length(CX)
-done:
 	RET
 slow:
 	JMP ·slowAppend(SB)
