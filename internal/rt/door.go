@@ -18,6 +18,9 @@ type door struct {
 	Hook Hook
 }
 
+// maxGate is the length of the jump tables in assembly. Later Ps always take the slow path.
+const maxGate = 1024
+
 // A Hook handles the updates that the fast path declines.
 type Hook interface {
 	SlowInt(n int64)
@@ -28,11 +31,11 @@ type Hook interface {
 func (d *door) Shut() { d.gate.Store(0) }
 
 // Open lets the Ps that have storage bypass the hook.
-func (d *door) Open() { d.gate.Store(d.width.Load()) }
+func (d *door) Open() { d.gate.Store(min(d.width.Load(), maxGate)) }
 
 // CanOpen reports whether Open would change anything.
 func (d *door) CanOpen() bool {
-	return (layoutOK || wordsAlias) && d.gate.Load() != d.width.Load()
+	return (layoutOK || wordsAlias) && d.gate.Load() != min(d.width.Load(), maxGate)
 }
 
 // Reopen is Open for a hook that never calls Shut.
@@ -63,18 +66,21 @@ func place(p, width int) (index int, ok bool) {
 	return p, p < width
 }
 
+//nolint:unused // assembly jumps here
 func slowAdd(c *Cell, n int64) {
 	if c.Hook != nil {
 		c.Hook.SlowInt(n)
 	}
 }
 
+//nolint:unused // assembly jumps here
 func slowAddFloat(c *Cell, x float64) {
 	if c.Hook != nil {
 		c.Hook.SlowFloat(x)
 	}
 }
 
+//nolint:unused // assembly jumps here
 func slowAppend(b *Buffers, x float64) {
 	if b.Hook != nil {
 		b.Hook.SlowFloat(x)

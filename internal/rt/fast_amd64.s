@@ -16,17 +16,16 @@
 	JAE   slow                    \
 	MOVQ  door_base(AX), CX
 
-// The first 256 Ps each have an entry of 16 bytes to jump to. That makes a
+// The Ps that a gate can admit each have an entry of 16 bytes to jump to. That makes a
 // store's address a predicted branch, where indexing would make it wait for four
 // loads. It halves the cost where speculative store bypass is disabled, as it is
 // on many virtual machines.
 #define FOR4(p) ENTRY(p); ENTRY(p+1); ENTRY(p+2); ENTRY(p+3)
 #define FOR16(p) FOR4(p); FOR4(p+4); FOR4(p+8); FOR4(p+12)
 #define FOR64(p) FOR16(p); FOR16(p+16); FOR16(p+32); FOR16(p+48)
-#define ENTRIES FOR64(0); FOR64(64); FOR64(128); FOR64(192); RET
+#define FOR256(p) FOR64(p); FOR64(p+64); FOR64(p+128); FOR64(p+192)
+#define ENTRIES FOR256(0); FOR256(256); FOR256(512); FOR256(768); RET
 #define DISPATCH(entries) \
-	CMPL BX, $256        \
-	JAE  indexed         \
 	SHLL $4, BX          \
 	LEAQ entries(SB), SI \
 	ADDQ BX, SI          \
@@ -48,9 +47,6 @@ TEXT ·Add(SB), NOSPLIT|NOFRAME, $0-16
 	TESTQ DX, DX
 	JS    slow
 	DISPATCH(adds<>)
-indexed:
-	SHLQ  $const_pageShift, BX
-	ADDQ  DX, (CX)(BX*1)
 done:
 	RET
 slow:
@@ -76,9 +72,6 @@ TEXT ·Append(SB), NOSPLIT|NOFRAME, $0-16
 	ENTER
 	MOVSD x+8(FP), X0
 	DISPATCH(appends<>)
-indexed:
-	MOVQ  (CX)(BX*8), CX
-	JMP   appendTo<>(SB)
 done:
 	RET
 slow:
