@@ -4,7 +4,6 @@ package papi_test
 
 import (
 	"fmt"
-	"log"
 
 	"github.com/sdekit/sdekit/papi"
 	"github.com/sdekit/sdekit/sde"
@@ -17,7 +16,8 @@ func ExampleMeasure() {
 
 	values, err := papi.Measure(papi.Process, func() { misses.Add(3) }, "sde:::cache::misses")
 	if err != nil {
-		log.Fatal(err)
+		fmt.Println(err)
+		return
 	}
 	fmt.Println(values[0].Event(), values[0])
 	// Output: sde:::cache::misses 3
@@ -30,11 +30,12 @@ func ExampleEventSet() {
 
 	set, err := papi.NewEventSet(papi.Process, "sde:::queue::batch:CNT", "sde:::queue::batch:MED")
 	if err != nil {
-		log.Fatal(err)
+		fmt.Println(err)
+		return
 	}
 	defer set.Close()
 	if err := set.Start(); err != nil {
-		log.Print(err)
+		fmt.Println(err)
 		return
 	}
 	values, _ := set.Read(nil)

@@ -126,7 +126,7 @@ func (s *scanner) word() (string, error) {
 }
 
 // errNoComponent is for a lone word, which the caller may find among the events.
-var errNoComponent = errors.New("it does not begin with a component, such as sde:::, perf:: or go:::")
+var errNoComponent = errors.New("it does not begin with a component, as sde:::LIBRARY::EVENT and perf::EVENT do")
 
 func (s *scanner) name() (n Name, err error) {
 	if len(s.rest) > maxNameBytes {
@@ -156,7 +156,7 @@ func (s *scanner) event(n *Name) (err error) {
 	switch n.Component {
 	case "perf":
 		if n.Event = s.perfEvent(); n.Event == "" || n.Event[0] == ':' {
-			return errors.New("no event follows perf::")
+			return errors.New("perf:: has no event after it")
 		}
 		return nil
 	case "go":
