@@ -259,3 +259,26 @@ func TestBadAmountsAreIgnoredAndCounted(t *testing.T) {
 	}
 	wantFloats(t, read(t, set), 2, 0.5, -2, 8)
 }
+
+func TestSelectorThatMayMissOverflowedUpdatesIsMarked(t *testing.T) {
+	lib, p := newLibrary(t, sde.Label("shard", "a"))
+	requests := lib.CounterVec("requests", []string{"method", "code"}, sde.Limit(1))
+	marks := map[string]papi.Mark{
+		"": 0, "{shard=a}": 0, "{shard=b}": 0, "{shard=b,code=200}": 0, "{method=GET,code=200}": 0, "{sde_overflow=true}": 0,
+		"{code=200}": papi.Incomplete, "{method=PUT,code=200}": papi.Incomplete,
+	}
+	var events []string
+	for selector := range marks {
+		events = append(events, p+"requests"+selector)
+	}
+	for _, scope := range []papi.Scope{papi.Process, papi.Goroutine} {
+		requests.With("GET", "200").Inc()
+		set := startSet(t, scope, events...)
+		requests.With("PUT", "200").Inc()
+		for _, v := range read(t, set) {
+			if want := marks[v.Event()[len(p+"requests"):]]; v.Err() != nil || v.Marks() != want {
+				t.Errorf("%s = %v, want the marks %q", v.Event(), v, want)
+			}
+		}
+	}
+}

@@ -186,6 +186,7 @@ func (sum *heardSum) value(name Name, view *registry.View) Value {
 	if result.Err != nil {
 		return invalidEvent(name, result.Err)
 	}
+	result.Incomplete = view.Lossy()
 	return valueOf(&result)
 }
 

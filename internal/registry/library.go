@@ -146,6 +146,9 @@ func (l *Library) Extend(family, s *Source, labels Labels) {
 		return
 	}
 	family.event.add(s)
+	if slices.Contains(labels, OverflowLabel) {
+		overflows[family.event] = append(overflows[family.event], s)
+	}
 	l.sources = append(l.sources, s)
 }
 

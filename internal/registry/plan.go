@@ -14,6 +14,7 @@ type plan struct {
 	sources []*Source
 	members []*View
 	retired retiree
+	lossy   bool // updates that match may have gone to an overflow series that does not
 }
 
 func (v *View) currentPlan() *plan {
@@ -22,7 +23,7 @@ func (v *View) currentPlan() *plan {
 	}
 	mu.Lock()
 	defer mu.Unlock()
-	p := &plan{spec: v.event.spec, members: v.memberViews()}
+	p := &plan{spec: v.event.spec, members: v.memberViews(), lossy: v.event.overflowHides(v.selector)}
 	if v.private == nil {
 		p.gather(v.event, v.selector)
 		if v.evicted != nil {

@@ -23,12 +23,13 @@ type Reading struct {
 	histogram   *hist.Histogram
 	members     []Reading
 	collections []Collection
+	lossy       bool
 }
 
 // Read reads the view. It may run callbacks.
 func (v *View) Read(pass *Pass) Reading {
 	p := v.currentPlan()
-	r := Reading{spec: p.spec}
+	r := Reading{spec: p.spec, lossy: p.lossy}
 	switch {
 	case p.spec == nil:
 		r.Err = ErrUndeclared
@@ -146,6 +147,12 @@ type Result struct {
 
 // Since returns what happened between base and r, two readings of one view.
 func (r *Reading) Since(base *Reading, stat Statistic) Result {
+	result := r.since(base, stat)
+	result.Incomplete = result.Incomplete || r.lossy
+	return result
+}
+
+func (r *Reading) since(base *Reading, stat Statistic) Result {
 	if r.Err != nil {
 		return Result{Err: r.Err}
 	}
@@ -184,7 +191,7 @@ func (r *Result) setNumber(spec *Spec, n Number, gaps uint32, base *Reading) {
 // sources are single numbers. It sets a zero result, or reports false.
 func (v *View) ReadNumber(base *Reading, pass *Pass, result *Result) bool {
 	p := v.currentPlan()
-	if p.spec != base.spec || p.spec == nil || p.members != nil || v.private != nil || !p.spec.Form.Scalar() {
+	if p.spec != base.spec || p.spec == nil || p.members != nil || p.lossy || v.private != nil || !p.spec.Form.Scalar() {
 		return false
 	}
 	if n, gaps, err := p.total(pass); err != nil {

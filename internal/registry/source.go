@@ -124,6 +124,7 @@ func (s *Source) retire() {
 		e.keep(s.last, s.data == nil && e.spec.Form != FormGroup)
 	}
 	e.remove(s)
+	e.forgetOverflow(s)
 	if len(e.sources) == 0 {
 		e.bury()
 	}

@@ -22,7 +22,7 @@ type Word struct {
 // Word returns the shortcut from base, if the view has one.
 func (v *View) Word(base *Reading) (Word, bool) {
 	p := v.currentPlan()
-	if len(p.sources) != 1 || p.spec != base.spec || p.spec.duration || base.Err != nil || unsafe.Sizeof(p) < 8 {
+	if len(p.sources) != 1 || p.spec != base.spec || p.spec.duration || p.lossy || base.Err != nil || unsafe.Sizeof(p) < 8 {
 		return Word{}, false
 	}
 	w := Word{largest: math.MaxInt64, view: v, plan: p, Cumulative: p.spec.Cumulative}
