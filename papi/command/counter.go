@@ -1,0 +1,71 @@
+package command
+
+import (
+	"cmp"
+	"errors"
+	"time"
+
+	"github.com/sdekit/sdekit/papi"
+)
+
+// An Interval is what was counted between two times, given from the run's beginning.
+type Interval struct {
+	Start, End time.Duration
+	Values     []papi.Value
+}
+
+// A counter is an event set with a clock.
+type counter struct {
+	set     *papi.EventSet
+	options Options
+
+	began    time.Time
+	ticks    <-chan time.Time // nil without intervals
+	reported time.Duration    // the end of the last interval
+	err      error            // that ended the intervals
+}
+
+func newCounter(scope papi.Scope, options Options) (*counter, error) {
+	if options.Interval > 0 && options.OnInterval == nil {
+		return nil, errors.New("command: Interval is set without OnInterval")
+	}
+	if len(options.Events) == 0 {
+		options.Events = []string{DefaultEvents}
+	}
+	set, err := papi.NewEventSet(scope, options.Events...)
+	return &counter{set: set, options: options}, err
+}
+
+func (c *counter) start() error {
+	err := c.set.Start()
+	c.began, c.reported, c.ticks = time.Now(), 0, time.Tick(c.options.Interval)
+	return err
+}
+
+// lap reports an interval and begins the next.
+func (c *counter) lap() {
+	end := time.Since(c.began)
+	values, err := c.set.Accum(nil)
+	if c.err = err; err == nil {
+		c.report(values, end)
+	}
+	if c.err != nil {
+		c.ticks = nil
+	}
+}
+
+func (c *counter) report(values []papi.Value, end time.Duration) {
+	c.err = c.options.OnInterval(Interval{c.reported, end, values})
+	c.reported = end
+}
+
+func (c *counter) stop() (Run, error) {
+	run := Run{Elapsed: time.Since(c.began)}
+	values, err := c.set.Stop()
+	if c.options.Interval <= 0 {
+		run.Values = values
+	} else if c.err == nil && err == nil {
+		c.report(values, run.Elapsed)
+	}
+	return run, cmp.Or(c.err, err)
+}
