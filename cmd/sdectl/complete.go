@@ -1,0 +1,28 @@
+package main
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sdekit/sdekit/papi"
+)
+
+func completeFlag(cmd *cobra.Command, flag string, complete cobra.CompletionFunc) {
+	if err := cmd.RegisterFlagCompletionFunc(flag, complete); err != nil {
+		panic(err) // there is no such flag
+	}
+}
+
+// completeEvents completes the last name of a list, from the events that offer accepts.
+func completeEvents(offer func(papi.Event) bool) cobra.CompletionFunc {
+	return func(_ *cobra.Command, _ []string, typed string) (names []cobra.Completion, _ cobra.ShellCompDirective) {
+		start := strings.LastIndexAny(typed, ",= ") + 1
+		for _, e := range papi.Events(typed[start:] + "*") {
+			if offer(e) {
+				names = append(names, cobra.CompletionWithDesc(typed[:start]+e.Name, firstSentence(e.Help)))
+			}
+		}
+		return names, cobra.ShellCompDirectiveNoFileComp
+	}
+}

@@ -1,0 +1,65 @@
+package main
+
+import (
+	"testing"
+
+	"github.com/sdekit/sdekit/internal/perf"
+	"github.com/sdekit/sdekit/internal/perf/perftest"
+	"github.com/sdekit/sdekit/internal/rt"
+)
+
+// findings returns each feature's status, cause and remedy, as one text.
+func findings(t *testing.T, role string) map[string]string {
+	out, _ := finish(t, program(t, self, role, "doctor", "--format=csv"), 0)
+	found := map[string]string{}
+	for _, r := range parseCSV(t, out) {
+		found[r["feature"]] = r["status"] + ": " + r["cause"] + "; " + r["remedy"]
+		if works := r["status"] == "ok"; works != (r["cause"] == "") || works != (r["remedy"] == "") {
+			t.Errorf("got %v", r)
+		}
+	}
+	return found
+}
+
+func TestDoctorNamesTheTrueCauses(t *testing.T) {
+	perftest.AsEachUser(t, func(t *testing.T) {
+		needEvent(t, "perf::page-faults")
+		found, conditions := findings(t, "sdectl"), perf.ReadConditions()
+		contains(t, found["CPU time"], "ok: ")
+		contains(t, found["runtime shortcuts"], map[bool]string{true: "ok: ", false: "limited: "}[rt.Fast()])
+		if conditions.NoPMU {
+			contains(t, found["hardware counters"], "unsupported: ", "no PMU")
+		}
+		if conditions.Privileged || conditions.Paranoid < 2 {
+			contains(t, found["page faults"], "ok: ")
+			contains(t, found["scheduler events"], "ok: ")
+		} else {
+			contains(t, found["page faults"], "limited: user mode only", "perf_event_paranoid=1")
+			contains(t, found["scheduler events"], "not permitted: ", "CAP_PERFMON")
+		}
+	})
+}
+
+func TestDoctorFindsASeccompFilter(t *testing.T) {
+	perftest.AsEachUser(t, func(t *testing.T) {
+		found := findings(t, "filtered")
+		for _, feature := range []string{"CPU time", "page faults", "scheduler events"} {
+			contains(t, found[feature], "not permitted: ", "seccomp")
+		}
+		contains(t, found["Go runtime events"], "ok: ")
+	})
+}
+
+func TestDoctorFindsTracepoints(t *testing.T) {
+	perftest.WithTracefs(t, func(t *testing.T) { contains(t, findings(t, "sdectl")["tracepoints"], "ok: ") })
+}
+
+func TestAFilterLeavesStatTheTimesAndListTheReasons(t *testing.T) {
+	out, _ := finish(t, program(t, self, "filtered", "stat", "true"), 0)
+	contains(t, out, "not permitted [1]", "\nelapsed ", "[1] a seccomp filter")
+	out, _ = finish(t, program(t, self, "filtered", "list", "page-faults"), 0)
+	contains(t, out, "not permitted [1]", "[1] a seccomp filter")
+	if out, _ = finish(t, program(t, self, "filtered", "list", "--available", "--format=json", "perf::page-faults"), 0); out != "[]\n" {
+		t.Errorf("got %s", out)
+	}
+}

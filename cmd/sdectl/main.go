@@ -1,0 +1,65 @@
+// Sdectl shows what can be measured on this machine, and measures programs.
+//
+// It holds flags and printing only. Each command has a file, with a function
+// that returns it, and a line in newRoot.
+package main
+
+import (
+	"fmt"
+	"runtime"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+)
+
+func main() { exit(newRoot().ExecuteC()) }
+
+func newRoot() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "sdectl",
+		Short: "See what can be measured here, and measure programs",
+		Example: `  sdectl doctor                 # what works on this machine
+  sdectl list faults            # find events
+  sdectl stat -- gzip -k data   # count a command's events`,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.AddCommand(
+		newDoctor(),
+		newList(),
+		newStat(),
+	)
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usageError(cmd, "%v", err) })
+	addBuiltIns(root)
+	return root
+}
+
+func version() string {
+	module := "(devel)"
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		module = info.Main.Version
+	}
+	return fmt.Sprintf("%s, %s %s/%s", module, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+}
+
+// addBuiltIns adds cobra's own commands, with the examples that they lack.
+func addBuiltIns(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	examples := map[string]string{
+		"help":       "sdectl help stat",
+		"completion": "source <(sdectl completion bash)",
+		"bash":       "source <(sdectl completion bash)",
+		"zsh":        "source <(sdectl completion zsh)",
+		"fish":       "sdectl completion fish | source",
+		"powershell": "sdectl completion powershell | Out-String | Invoke-Expression",
+	}
+	for _, parent := range root.Commands() {
+		for _, cmd := range append([]*cobra.Command{parent}, parent.Commands()...) {
+			if example, ok := examples[cmd.Name()]; ok {
+				cmd.Example = "  " + example
+			}
+		}
+	}
+}

@@ -1,0 +1,45 @@
+package main
+
+import (
+	"cmp"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sdekit/sdekit/internal/table"
+)
+
+// An output is where a command's table goes, and in which format.
+type output struct {
+	format table.Format
+	path   string
+}
+
+// newOutput gives cmd the flags --format and --output.
+func newOutput(cmd *cobra.Command) *output {
+	o := &output{format: table.Text}
+	cmd.Flags().Var(&o.format, "format", "write results as `FORMAT`: "+strings.Join(table.Formats(), ", "))
+	cmd.Flags().StringVarP(&o.path, "output", "o", "", "write results to `FILE`, not to standard output")
+	completeFlag(cmd, "format", cobra.FixedCompletions(table.Formats(), cobra.ShellCompDirectiveNoFileComp))
+	return o
+}
+
+// write has fill add the rows of a table. The file is made first, so that a bad
+// path wastes no work. If fill fails, the table is ended only if it has rows.
+func (o *output) write(cmd *cobra.Command, columns []table.Column, fill func(*table.Writer) error) (err error) {
+	out := cmd.OutOrStdout()
+	if o.path != "" && o.path != "-" {
+		file, createErr := os.Create(o.path)
+		if createErr != nil {
+			return createErr
+		}
+		defer func() { err = cmp.Or(err, file.Close()) }()
+		out = file
+	}
+	t := table.NewWriter(out, o.format, columns...)
+	if err = fill(t); err != nil && t.Len() == 0 {
+		return err
+	}
+	return cmp.Or(err, t.Close())
+}
