@@ -1,11 +1,16 @@
 package main
 
 import (
+	"errors"
 	"testing"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/sdekit/sdekit/internal/perf"
 	"github.com/sdekit/sdekit/internal/perf/perftest"
 	"github.com/sdekit/sdekit/internal/rt"
+	"github.com/sdekit/sdekit/internal/testenv"
+	"github.com/sdekit/sdekit/papi"
 )
 
 // findings returns each feature's status, cause and remedy, as one text.
@@ -46,7 +51,33 @@ func TestDoctorFindsASeccompFilter(t *testing.T) {
 		for _, feature := range []string{"CPU time", "page faults", "scheduler events"} {
 			contains(t, found[feature], "not permitted: ", "seccomp")
 		}
+		if hasEBPF() {
+			contains(t, found["eBPF events"], "not permitted: ", "seccomp")
+		}
 		contains(t, found["Go runtime events"], "ok: ")
+	})
+}
+
+// hasEBPF reports whether the eBPF component could work here, given privilege.
+func hasEBPF() bool { return !errors.Is(papi.Events("ebpf:::off-cpu")[0].Err, papi.ErrUnsupported) }
+
+func TestDoctorFindsMissingCapabilities(t *testing.T) {
+	if !hasEBPF() {
+		testenv.Missing(t, "this machine cannot run the eBPF component")
+	}
+	perftest.Unprivileged(t, func(t *testing.T) {
+		contains(t, findings(t, "sdectl")["eBPF events"], "not permitted: ", "CAP_BPF")
+	})
+}
+
+func TestDoctorFindsMissingBTF(t *testing.T) {
+	needEvent(t, "ebpf:::off-cpu")
+	perftest.WithTracefs(t, func(t *testing.T) { // for its private mounts
+		contains(t, findings(t, "sdectl")["eBPF events"], "ok: ")
+		if err := unix.Mount("empty", "/sys/kernel/btf", "tmpfs", 0, ""); err != nil {
+			t.Fatal(err)
+		}
+		contains(t, findings(t, "sdectl")["eBPF events"], "unsupported: ", "no BTF")
 	})
 }
 

@@ -71,12 +71,11 @@ func addEvent(t *table.Writer, e papi.Event) {
 	if e.Kind == papi.Distribution {
 		help.Text += " Read it by statistic, as with :P99."
 	}
+	if len(e.Labels) > 0 {
+		help.Text += " Select by label: {" + strings.Join(e.Labels, "=...,") + "=...}."
+	}
 	if e.Err != nil {
 		help.Text = explain(t, e.Err) + ": " + help.Text
 	}
-	name := table.Shown{Value: e.Name, Text: e.Name}
-	if len(e.Labels) > 0 {
-		name.Text += "{" + strings.Join(e.Labels, ",") + "}"
-	}
-	t.Add(name, e.Kind.String(), e.Unit, strings.Join(e.Labels, ","), e.Err == nil, help, errorText(e.Err))
+	t.Add(e.Name, e.Kind.String(), e.Unit, strings.Join(e.Labels, ","), e.Err == nil, help, errorText(e.Err))
 }

@@ -48,6 +48,6 @@ func TestListKeepsALibrarysTextAsText(t *testing.T) {
 	lib := sde.NewLibrary("listed")
 	defer lib.Close()
 	lib.CounterVec("hits", []string{"code"}, sde.Help("=1+1\x1b[2J"))
-	contains(t, inProcess(t, "list", "sde:::listed::*"), "sde:::listed::hits{code}", `"=1+1\x1b[2J"`)
+	contains(t, inProcess(t, "list", "sde:::listed::*"), "{code=...}", `"=1+1\x1b[2J`)
 	contains(t, inProcess(t, "list", "--format=csv", "sde:::listed::*"), ",'=1+1")
 }

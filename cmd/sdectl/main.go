@@ -10,6 +10,8 @@ import (
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
+
+	_ "github.com/sdekit/sdekit/papi/ebpf" // adds its events
 )
 
 func main() { exit(newRoot().ExecuteC()) }

@@ -19,7 +19,7 @@ type output struct {
 // newOutput gives cmd the flags --format and --output.
 func newOutput(cmd *cobra.Command) *output {
 	o := &output{format: table.Text}
-	cmd.Flags().Var(&o.format, "format", "write results as `FORMAT`: "+strings.Join(table.Formats(), ", "))
+	cmd.Flags().Var(&o.format, "format", "one of "+strings.Join(table.Formats(), ", "))
 	cmd.Flags().StringVarP(&o.path, "output", "o", "", "write results to `FILE`, not to standard output")
 	completeFlag(cmd, "format", cobra.FixedCompletions(table.Formats(), cobra.ShellCompDirectiveNoFileComp))
 	return o

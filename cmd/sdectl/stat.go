@@ -33,6 +33,7 @@ if there is no such command, 126 if it cannot be run, and 125 if sdectl fails.`,
 		Example: `  sdectl stat -- gzip -k data
   sdectl stat -e perf::page-faults,perf::task-clock -r 10 -- ./solver
   sdectl stat -e 'ipc=PAPI_TOT_INS / PAPI_TOT_CYC' -- ./solver
+  sudo sdectl stat -e 'ebpf:::off-cpu,ebpf:::syscalls{name=read}' -- ./solver
   sdectl stat -I 500ms --format csv -o counts.csv -- make
   sdectl stat -p 4242 -- sleep 5`,
 		Annotations: map[string]string{runsProgram: ""},
@@ -41,8 +42,8 @@ if there is no such command, 126 if it cannot be run, and 125 if sdectl fails.`,
 	options := command.Options{RelaySignals: true}
 	flags := cmd.Flags()
 	flags.SetInterspersed(false) // what follows the command's name is its own
-	flags.StringArrayVarP(&options.Events, "events", "e", nil, "count `EVENTS`, separated by commas; a final ? makes one optional")
-	flags.IntVarP(&options.Repeat, "repeat", "r", 1, "run `N` times, and show the mean and the spread")
+	flags.StringArrayVarP(&options.Events, "events", "e", nil, "count `EVENTS`, a list; a final ? makes one optional")
+	flags.IntVarP(&options.Repeat, "repeat", "r", 1, "run `N` times; show mean and spread")
 	flags.FuncP("interval", "I", "show the counts of each `PERIOD`, such as 500ms or 2s", func(text string) (err error) {
 		options.Interval, err = parsePeriod(text)
 		return err
@@ -111,7 +112,7 @@ func measure(cmd *cobra.Command, args []string, options command.Options) (comman
 	if len(args) == 0 {
 		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 		defer stop()
-		return command.Watch(ctx, options.PID, options)
+		return command.Watch(ctx, options)
 	}
 	return command.Measure(func() *exec.Cmd {
 		program := exec.Command(args[0], args[1:]...)

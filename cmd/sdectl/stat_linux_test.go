@@ -97,6 +97,14 @@ func TestIntervalsAddUp(t *testing.T) {
 	within(t, sum, csvOf(t, "stat", script...)[0].number(t, "value"), 0.02)
 }
 
+func TestEBPFEventsAreCounted(t *testing.T) {
+	needEvent(t, "ebpf:::off-cpu")
+	rows := csvOf(t, "stat", "-e", "ebpf:::off-cpu,ebpf:::syscalls{name=execve},ebpf:::run-queue-wait:CNT", "sh", "-c", "sleep 0.05; sleep 0.05; true")
+	if offCPU := rows[0]; offCPU["unit"] != "s" || offCPU.number(t, "value") < 0.1 || rows[1]["value"] != "2" || rows[2]["unit"] != "" {
+		t.Errorf("got %v", rows)
+	}
+}
+
 func TestAProcessIsCountedInPlaceOfTheCommand(t *testing.T) {
 	needEvent(t, "perf::page-faults")
 	idle := converse(t, program(t, self, "listen"))
@@ -113,8 +121,10 @@ func TestAnotherUsersProcessIsRefused(t *testing.T) {
 	}
 	perftest.Unprivileged(t, func(t *testing.T) {
 		needEvent(t, "perf::page-faults")
-		_, notes := finish(t, sdectl(t, "stat", "-p", strconv.Itoa(os.Getppid())), 125)
-		contains(t, notes, "may not trace process")
+		for _, timer := range [][]string{nil, {"true"}} {
+			_, notes := finish(t, sdectl(t, append([]string{"stat", "-p", strconv.Itoa(os.Getppid())}, timer...)...), 125)
+			contains(t, notes, "may not trace process")
+		}
 	})
 }
 

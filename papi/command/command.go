@@ -31,8 +31,8 @@ type Options struct {
 	Interval   time.Duration
 	OnInterval func(Interval) error
 
-	// PID, if not 0, has Measure count that process while the command runs, in
-	// place of the command.
+	// PID is a process to count without its children: by [Watch], or by Measure in
+	// place of the command. It is an error if none of its events can be counted.
 	PID int
 
 	// RelaySignals has Measure catch the signals that would end this process and
@@ -73,11 +73,7 @@ func (e *StartError) Unwrap() error { return e.Err }
 // A run that fails is no error; see [Result.Status]. One that a signal ends is
 // the last. The runs so far are returned with any error.
 func Measure(newCommand func() *exec.Cmd, options Options) (result Result, err error) {
-	scope := papi.Children
-	if options.PID != 0 {
-		scope = papi.PID(options.PID)
-	}
-	counter, err := newCounter(scope, options)
+	counter, err := newCounter(options)
 	if err != nil {
 		return result, err
 	}

@@ -79,8 +79,8 @@ func TestIntervalsCoverAWatchUntilTheProcessExits(t *testing.T) {
 		pid, release := startFaulter(t)
 		var total float64
 		var end time.Duration
-		result, err := command.Watch(t.Context(), pid, command.Options{
-			Events: faults, Interval: 2 * time.Millisecond,
+		result, err := command.Watch(t.Context(), command.Options{
+			PID: pid, Events: faults, Interval: 2 * time.Millisecond,
 			OnInterval: func(i command.Interval) error {
 				if i.Start != end || i.End <= i.Start {
 					t.Errorf("%v to %v follows %v", i.Start, i.End, end)
@@ -102,7 +102,7 @@ func TestAWatchEndsWithItsContext(t *testing.T) {
 	pid, _ := startFaulter(t)
 	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)
 	defer cancel()
-	result, err := command.Watch(ctx, pid, command.Options{Events: faults})
+	result, err := command.Watch(ctx, command.Options{PID: pid, Events: faults})
 	if err != nil || !(result.Runs[0].Values[0].Float() < planted/10) {
 		t.Errorf("got %v, %v", result, err)
 	}

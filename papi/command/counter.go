@@ -25,12 +25,16 @@ type counter struct {
 	err      error            // that ended the intervals
 }
 
-func newCounter(scope papi.Scope, options Options) (*counter, error) {
+func newCounter(options Options) (*counter, error) {
 	if options.Interval > 0 && options.OnInterval == nil {
 		return nil, errors.New("command: Interval is set without OnInterval")
 	}
 	if len(options.Events) == 0 {
 		options.Events = []string{DefaultEvents}
+	}
+	scope := papi.Children
+	if options.PID != 0 {
+		scope = papi.PID(options.PID)
 	}
 	set, err := papi.NewEventSet(scope, options.Events...)
 	return &counter{set: set, options: options}, err
@@ -38,6 +42,9 @@ func newCounter(scope papi.Scope, options Options) (*counter, error) {
 
 func (c *counter) start() error {
 	err := c.set.Start()
+	if err == nil && c.options.PID != 0 {
+		err = countsNothing(c.set) // a command at least has its times
+	}
 	c.began, c.reported, c.ticks = time.Now(), 0, time.Tick(c.options.Interval)
 	return err
 }
@@ -68,4 +75,16 @@ func (c *counter) stop() (Run, error) {
 		c.report(values, run.Elapsed)
 	}
 	return run, cmp.Or(c.err, err)
+}
+
+// countsNothing returns the first event's error if no event will ever have a value.
+func countsNothing(set *papi.EventSet) error {
+	values, err := set.Read(nil)
+	for _, v := range values {
+		if v.Err() == nil || errors.Is(v.Err(), papi.ErrNoValue) {
+			return nil
+		}
+		err = cmp.Or(err, v.Err())
+	}
+	return err
 }

@@ -4,15 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
-
-	"github.com/sdekit/sdekit/papi"
 )
 
-// Watch counts the events of a running process, without its children, until it
-// exits or ctx ends. Of the options, it uses Events and the intervals. It fails
-// at once if every event is optional and none can be counted.
-func Watch(ctx context.Context, pid int, options Options) (result Result, err error) {
-	counter, err := newCounter(papi.PID(pid), options)
+// Watch counts the events of the process options.PID until it exits or ctx ends.
+func Watch(ctx context.Context, options Options) (result Result, err error) {
+	if options.PID <= 0 {
+		return result, errors.New("command: Watch needs a PID")
+	}
+	counter, err := newCounter(options)
 	if err != nil {
 		return result, err
 	}
@@ -20,12 +19,9 @@ func Watch(ctx context.Context, pid int, options Options) (result Result, err er
 	if err := counter.start(); err != nil {
 		return result, err
 	}
-	if err := countsNothing(counter.set); err != nil {
-		return result, err
-	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	if err := afterExit(ctx, pid, cancel); err != nil {
+	if err := afterExit(ctx, options.PID, cancel); err != nil {
 		return result, err
 	}
 	for ctx.Err() == nil && counter.err == nil {
@@ -37,16 +33,4 @@ func Watch(ctx context.Context, pid int, options Options) (result Result, err er
 	}
 	run, err := counter.stop()
 	return Result{Runs: []Run{run}}, err
-}
-
-// countsNothing returns the first event's error if no event will ever have a value.
-func countsNothing(set *papi.EventSet) error {
-	values, err := set.Read(nil)
-	for _, v := range values {
-		if v.Err() == nil || errors.Is(v.Err(), papi.ErrNoValue) {
-			return nil
-		}
-		err = cmp.Or(err, v.Err())
-	}
-	return err
 }
