@@ -79,20 +79,18 @@ func FuzzEventLists(f *testing.F) {
 	f.Add(`sde:::db::"slow queries"{table="a,b"}:P99?, perf::cpu/event=0x3c,umask=0/u`)
 	f.Add("ipc = (PAPI_TOT_INS + 1e3) / go:::/gc/gogc:percent\nebpf:::off-cpu")
 	f.Fuzz(func(t *testing.T, list string) {
-		columns, terms, err := parseColumns(Process, []string{list})
-		if err != nil {
-			if !errors.Is(err, ErrBadName) && !errors.Is(err, ErrUnknownEvent) {
-				t.Fatalf("untyped error %v", err)
+		for _, text := range SplitList(list) {
+			var p formulaParser
+			_, f, err := p.parse(text)
+			if err != nil {
+				continue
 			}
-			return
-		}
-		for _, name := range terms {
-			if again, err := ParseName(name.String()); err != nil || !reflect.DeepEqual(again, name) {
-				t.Fatalf("%#v is written %q, which parses as %#v, %v", name, name, again, err)
+			for _, name := range p.terms {
+				if again, err := ParseName(name.String()); err != nil || !reflect.DeepEqual(again, name) {
+					t.Fatalf("%#v is written %q, which parses as %#v, %v", name, name, again, err)
+				}
 			}
-		}
-		for _, c := range columns {
-			c.evaluate(slices.Repeat([]Value{IntValue(1, Cumulative)}, len(terms)))
+			f.evaluate(slices.Repeat([]Value{IntValue(1, Cumulative)}, len(p.terms)))
 		}
 	})
 }

@@ -7,6 +7,8 @@ import (
 	"github.com/sdekit/sdekit/sde"
 )
 
+var level int
+
 // useEverything declares and updates one event of each kind, and returns the sum of what the handles hold.
 func useEverything(lib *sde.Library) float64 {
 	defer lib.Close()
@@ -21,7 +23,7 @@ func useEverything(lib *sde.Library) float64 {
 	labelled.Add(100)
 	lib.GaugeVec("gv", []string{"a"}).With("x").Set(1)
 	lib.RecorderVec("rv", []string{"a"}).With("x").Record(1)
-	sde.Var(lib, "v", new(int), sde.Instant)
+	sde.Var(lib, "v", &level, sde.Instant)
 	sde.Func(lib, "fn", func() int { return 1 }, sde.Cumulative)
 	sde.Struct(lib, "st", func() (s struct{ N int }) { return s })
 	lib.Group("sum", sde.Sum, "c", "f")
