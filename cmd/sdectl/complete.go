@@ -19,8 +19,12 @@ func completeEvents(offer func(papi.Event) bool) cobra.CompletionFunc {
 	return func(_ *cobra.Command, _ []string, typed string) (names []cobra.Completion, _ cobra.ShellCompDirective) {
 		start := strings.LastIndexAny(typed, ",= ") + 1
 		for _, e := range papi.Events(typed[start:] + "*") {
-			if offer(e) {
-				names = append(names, cobra.CompletionWithDesc(typed[:start]+e.Name, firstSentence(e.Help)))
+			switch {
+			case !offer(e):
+			case start > 0: // cobra's script for bash drops what has both a comma and a description
+				names = append(names, typed[:start]+e.Name)
+			default:
+				names = append(names, cobra.CompletionWithDesc(e.Name, firstSentence(e.Help)))
 			}
 		}
 		return names, cobra.ShellCompDirectiveNoFileComp

@@ -44,24 +44,3 @@ func version() string {
 	}
 	return fmt.Sprintf("%s, %s %s/%s", module, runtime.Version(), runtime.GOOS, runtime.GOARCH)
 }
-
-// addBuiltIns adds cobra's own commands, with the examples that they lack.
-func addBuiltIns(root *cobra.Command) {
-	root.InitDefaultHelpCmd()
-	root.InitDefaultCompletionCmd()
-	examples := map[string]string{
-		"help":       "sdectl help stat",
-		"completion": "source <(sdectl completion bash)",
-		"bash":       "source <(sdectl completion bash)",
-		"zsh":        "source <(sdectl completion zsh)",
-		"fish":       "sdectl completion fish | source",
-		"powershell": "sdectl completion powershell | Out-String | Invoke-Expression",
-	}
-	for _, parent := range root.Commands() {
-		for _, cmd := range append([]*cobra.Command{parent}, parent.Commands()...) {
-			if example, ok := examples[cmd.Name()]; ok {
-				cmd.Example = "  " + example
-			}
-		}
-	}
-}

@@ -47,8 +47,10 @@ func TestEveryHelpTextHasAnExample(t *testing.T) {
 func TestVersion(t *testing.T) { contains(t, inProcess(t, "--version"), "sdectl version ", "go1.") }
 
 func TestCompletions(t *testing.T) {
+	contains(t, inProcess(t, "completion", "bash"), `//\\,/,}"); __sdectl_handle_special_char`)
 	contains(t, inProcess(t, "__complete", "list", "--format", ""), "csv\n")
-	contains(t, inProcess(t, "__complete", "list", "perf::cycles,go:::/gc/heap/go"), "perf::cycles,go:::/gc/heap/goal:bytes\tHeap size")
+	contains(t, inProcess(t, "__complete", "list", "perf::cycles,go:::/gc/heap/go"), "perf::cycles,go:::/gc/heap/goal:bytes\n")
+	contains(t, inProcess(t, "__complete", "list", "perf::page"), "perf::page-faults\tPage faults.\n")
 	if offered := inProcess(t, "__complete", "stat", "-e", ""); strings.Contains(offered, "go:::") {
 		t.Errorf("stat offers events that it cannot count:\n%s", offered)
 	}
