@@ -20,6 +20,14 @@ type Component interface {
 	Open(scope Scope, names []Name) (Meter, error)
 }
 
+// A Substitute is a [Component] that counts events of others in a scope where
+// they cannot.
+type Substitute interface {
+	// Takes reports whether the event is to be given to this component's Open,
+	// in place of its own component's.
+	Takes(scope Scope, name Name) bool
+}
+
 // A Meter counts one component's share of an event set.
 //
 // Each values argument has one element per name given to Open, and the meter

@@ -17,8 +17,13 @@ type part struct {
 	terms []int
 }
 
-func componentFor(name Name) (Component, error) {
+func componentFor(scope Scope, name Name) (Component, error) {
 	all := allComponents()
+	for _, c := range all {
+		if s, ok := c.(Substitute); ok && s.Takes(scope, name) {
+			return c, nil
+		}
+	}
 	if i := slices.IndexFunc(all, func(c Component) bool { return c.Name() == name.Component }); i >= 0 {
 		return all[i], nil
 	}
@@ -34,7 +39,7 @@ func openMeters(scope Scope, names []Name) (*meters, error) {
 	var components []Component
 	termsOf := map[string][]int{}
 	for i, name := range names {
-		c, err := componentFor(name)
+		c, err := componentFor(scope, name)
 		if err == nil && name.Optional && name.Component != "sde" {
 			err = tryAlone(c, scope, name) // an sde event can appear later; others cannot
 		}
