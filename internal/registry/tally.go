@@ -38,12 +38,14 @@ func (p *private) total() Total {
 type Tally struct {
 	views   []*View
 	shared  bool
+	join    func() (leave func()) // nil unless made by StartOutsideTally
 	stopped atomic.Bool
 }
 
 // A Link makes tallies count one goroutine.
 type Link struct {
 	tallies []*Tally
+	leaves  []func() // what their join functions returned
 	cut     atomic.Bool
 }
 
@@ -64,6 +66,15 @@ func StartTally(views []*View, shared bool) *Tally {
 	return t
 }
 
+// StartOutsideTally is for a meter that counts the calling goroutine by other
+// means. Each goroutine that attaches to this one calls join, and what that
+// returns is called once when the link is cut. Either can still come after Stop.
+func StartOutsideTally(join func() (leave func())) *Tally {
+	t := StartTally(nil, true)
+	t.join = join // only now, so that this goroutine does not join itself
+	return t
+}
+
 // Stop ends the counting. It may be called on any goroutine.
 func (t *Tally) Stop() {
 	t.stopped.Store(true)
@@ -73,6 +84,9 @@ func (t *Tally) Stop() {
 }
 
 func (t *Tally) setArmed(armed bool) {
+	if len(t.views) == 0 {
+		return
+	}
 	mu.Lock()
 	defer mu.Unlock()
 	for _, v := range t.views {
@@ -121,15 +135,23 @@ func Attach(tallies []*Tally) *Link {
 	}
 	link := &Link{tallies: tallies}
 	g.links = append(g.links, link)
+	for _, t := range tallies {
+		if t.join != nil && !t.stopped.Load() {
+			link.leaves = append(link.leaves, t.join())
+		}
+	}
 	return link
 }
 
 // Cut ends the link, which may be nil. It may be called on any goroutine.
 func (l *Link) Cut() {
-	if l != nil {
-		l.cut.Store(true)
-		pruneLinks()
+	if l == nil || l.cut.Swap(true) {
+		return
 	}
+	for _, leave := range l.leaves {
+		leave()
+	}
+	pruneLinks()
 }
 
 func pruneLinks() {
