@@ -63,6 +63,9 @@ const (
 // UserOnly reports whether the event's counts leave out kernel mode.
 func (e Event) UserOnly() bool { return e.Mode == UserMode && e.nature != clock }
 
+// Hardware reports whether the processor's own PMU counts the event.
+func (e Event) Hardware() bool { return e.nature == hardware }
+
 func (e Event) is(typ uint32, config uint64) bool {
 	return e.Encodings[0].Type == typ && e.Encodings[0].Config[0] == config
 }

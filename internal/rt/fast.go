@@ -7,10 +7,9 @@ import (
 	"unsafe"
 )
 
-// Offsets in the runtime's g, m and p. Assembly reads them from go_asm.h.
+// Offsets in the runtime's g, m and p, besides offsetGID. Assembly reads them from go_asm.h.
 const (
 	offsetGM   = 48
-	offsetGID  = 152
 	offsetMP   = 208
 	offsetPID  = 0
 	offsetPM   = 48

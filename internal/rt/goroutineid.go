@@ -1,0 +1,10 @@
+//go:build linux && (amd64 || arm64) && !go1.28
+
+package rt
+
+const offsetGID = 152
+
+// GoroutineIDOffset returns where the runtime's g holds [GoroutineID], for
+// probes in the kernel, and whether that is known for this build. The caller
+// checks that it finds the id there.
+func GoroutineIDOffset() (offset uintptr, known bool) { return offsetGID, true }
