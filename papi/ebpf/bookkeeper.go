@@ -54,7 +54,7 @@ func (b *bookkeeper) prepare() error {
 	if err := run(b.Programs["locate"], 0, 0); err != nil {
 		return err
 	}
-	return b.attach("on_fork", "on_exec")
+	return b.attach("on_free", "on_exec", "on_fork")
 }
 
 // hooks returns the programs that count q. Each comes after those that finish
@@ -122,10 +122,12 @@ func (b *bookkeeper) openAccount(process, thread uint32) (index int, err error) 
 	return index, nil
 }
 
-func (b *bookkeeper) closeAccount(index int) {
+// closeAccount calls readLast once the account has stopped, so that its figures agree.
+func (b *bookkeeper) closeAccount(index int, readLast func()) {
+	b.ledger.subjects[index].since.Store(0)
+	readLast()
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.ledger.subjects[index].since.Store(0)
 	b.taken[index] = false
 	used := b.ledger.accountsUsed.Load()
 	for used > 0 && !b.taken[used-1] {

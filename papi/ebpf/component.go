@@ -3,6 +3,7 @@ package ebpf
 import (
 	"errors"
 
+	"github.com/sdekit/sdekit/internal/perf"
 	"github.com/sdekit/sdekit/papi"
 )
 
@@ -25,31 +26,49 @@ func (component) Events() []papi.Event {
 		}
 		if refusal != nil {
 			events[i].Err = about(name, refusal)
-		} else if err := d.quantity.check(); err != nil {
+		} else if err := d.check(); err != nil {
 			events[i].Err = about(name, err)
 		}
 	}
 	return events
 }
 
+// Takes leaves to perf the names that it will refuse for a better reason than the scope.
+func (component) Takes(scope papi.Scope, name papi.Name) bool {
+	if scope != papi.Goroutine || name.Component != "perf" || len(name.Labels) > 0 || name.Statistic != "" {
+		return false
+	}
+	event, err := perf.Resolve(name.Event)
+	if err != nil {
+		return false
+	}
+	_, err = event.Probe()
+	return !errors.Is(err, perf.ErrUnsupported)
+}
+
 func (component) Open(scope papi.Scope, names []papi.Name) (papi.Meter, error) {
 	if len(names) == 0 {
 		return nil, errors.New("ebpf: no event is named")
 	}
-	terms := make([]term, len(names))
-	for i, name := range names {
-		var err error
-		if terms[i], err = parseTerm(name); err != nil {
+	var terms []term
+	for _, name := range names {
+		if scope == papi.Goroutine && name.Component != componentName {
+			continue // Takes took it
+		}
+		t, err := parseTerm(name)
+		if err != nil {
 			return nil, about(name, err)
 		}
+		terms = append(terms, t)
 	}
-	if scope == papi.Goroutine {
-		return nil, about(names[0], &papi.EventError{
-			Err: papi.ErrScope, Reason: "it happens to threads, and a goroutine that waits has none",
-			Remedy: "use papi.Thread or papi.Process",
-		})
+	switch {
+	case scope != papi.Goroutine:
+		return openTaskMeter(scope, terms)
+	case len(terms) > 0:
+		return nil, about(terms[0].name, notForGoroutines("it happens to threads, and a goroutine that waits has none"))
+	default:
+		return openGoroutineMeter(names)
 	}
-	return openTaskMeter(scope, terms)
 }
 
 // about returns err as an error of the named event.
@@ -68,4 +87,11 @@ func unsupported(reason, remedy string) error {
 
 func badName(reason, remedy string) error {
 	return &papi.EventError{Err: papi.ErrBadName, Reason: reason, Remedy: remedy}
+}
+
+// otherScopes is the remedy for whatever stops a goroutine from being counted.
+const otherScopes = "use papi.Thread, which locks the goroutine to its thread, or papi.Process"
+
+func notForGoroutines(reason string) error {
+	return &papi.EventError{Err: papi.ErrScope, Reason: reason, Remedy: otherScopes}
 }

@@ -109,6 +109,18 @@ func explainRefusal(errno unix.Errno) error {
 	return e
 }
 
+// explainOldProbe is for uprobes on kernels before 6.6.
+func explainOldProbe(err error) error {
+	switch {
+	case missing("/sys/bus/event_source/devices/uprobe"):
+		return unsupported("this kernel has no uprobes", "use one built with CONFIG_UPROBE_EVENTS")
+	case errors.Is(err, fs.ErrPermission) && !hasCapability(unix.CAP_SYS_ADMIN):
+		return &papi.EventError{Err: papi.ErrNotPermitted, Reason: "before Linux 6.6, uprobes need CAP_SYS_ADMIN", Remedy: "run as root"}
+	default:
+		return err
+	}
+}
+
 func hasCapability(capability int) bool {
 	var sets [2]unix.CapUserData
 	err := unix.Capget(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &sets[0])

@@ -23,6 +23,10 @@ func wantAllRefused(t *testing.T, class error, phrases ...string) {
 		wantError(t, event.Err, class, append(phrases, event.Name)...)
 	}
 	wantRefusal(t, papi.Process, "ebpf:::off-cpu", class, phrases...)
+	phrases = append(phrases, "papi.Thread")
+	wantRefusal(t, papi.Goroutine, "perf::page-faults", class, phrases...)
+	_, err := papi.WatchRegions([]string{"perf::task-clock"})
+	wantError(t, err, class, phrases...)
 }
 
 func TestListedEventsOpen(t *testing.T) {
@@ -83,7 +87,7 @@ func TestUnderSeccomp(t *testing.T) {
 	if _, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, 0, uintptr(unsafe.Pointer(program))); errno != 0 {
 		t.Fatal(errno)
 	}
-	wantAllRefused(t, papi.ErrNotPermitted, "not permitted: a seccomp filter", "profile")
+	wantAllRefused(t, papi.ErrNotPermitted, "a seccomp filter blocks bpf; allow")
 }
 
 func TestWithoutBTF(t *testing.T) {

@@ -25,7 +25,8 @@ import (
 
 // everything needs every program that the package has.
 var everything = map[papi.Scope]string{
-	papi.Thread: "ebpf:::off-cpu,ebpf:::syscalls",
+	papi.Thread:    "ebpf:::off-cpu,ebpf:::syscalls",
+	papi.Goroutine: "perf::task-clock",
 }
 
 var reloads = flag.Int("reloads", 3, "how many cycles of TestCyclesLeakNothing load and unload the programs")
@@ -190,4 +191,19 @@ func TestCyclesLeakNothing(t *testing.T) {
 		open(t, scope, events)
 	}
 	wantNoLeak(func() { cycle(1000) })
+}
+
+func BenchmarkLoadAndUnload(b *testing.B) {
+	for scope, events := range everything {
+		b.Run(scope.String(), func(b *testing.B) {
+			var loading time.Duration
+			for b.Loop() {
+				began := time.Now()
+				set := open(b, scope, events)
+				loading += time.Since(began)
+				check(b, set.Close())
+			}
+			b.ReportMetric(loading.Seconds()*1000/float64(b.N), "ms/load")
+		})
+	}
 }

@@ -9,7 +9,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"runtime"
 	"strconv"
 	"strings"
 	"testing"
@@ -102,17 +101,6 @@ func threadTime() time.Duration {
 		panic(err)
 	}
 	return time.Duration(now.Nano())
-}
-
-// spin uses that much CPU time on one thread, and returns how much exactly.
-func spin(d time.Duration) time.Duration {
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-	for began := threadTime(); ; {
-		if used := threadTime() - began; used >= d {
-			return used
-		}
-	}
 }
 
 func check(t testing.TB, err error) {

@@ -28,15 +28,13 @@ type object struct {
 var kernelTypeCache = btf.NewCache()
 
 // loadObject loads a compiled file, after any adjustments.
-func loadObject(file []byte, adjustments ...func(*ebpf.CollectionSpec) error) (*object, error) {
+func loadObject(file []byte, adjustments ...func(*ebpf.CollectionSpec)) (*object, error) {
 	spec, err := ebpf.LoadCollectionSpecFromReader(bytes.NewReader(file))
 	if err != nil {
 		return nil, err
 	}
 	for _, adjust := range adjustments {
-		if err := adjust(spec); err != nil {
-			return nil, err
-		}
+		adjust(spec)
 	}
 	collection, err := ebpf.NewCollectionWithOptions(spec, ebpf.CollectionOptions{Cache: kernelTypeCache})
 	if err != nil {

@@ -141,8 +141,7 @@ func (m *taskMeter) Reset(values []papi.Value) {
 func (m *taskMeter) Stop(values []papi.Value) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.report(values, false)
-	m.books.closeAccount(m.index)
+	m.books.closeAccount(m.index, func() { m.report(values, false) })
 	m.account = nil
 }
 

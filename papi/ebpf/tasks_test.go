@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"sync"
@@ -38,6 +39,13 @@ func TestSleepIsOffCPU(t *testing.T) {
 		}
 	}
 	wantBetween(t, read(t, set)[2], 0.2, read(t, set)[0].Float()*1.05)
+}
+
+func TestCommandsSleepIsOffCPU(t *testing.T) {
+	set, sleep := open(t, papi.Children, "ebpf:::off-cpu"), exec.Command(testenv.Tool(t, "sleep"), "0.2")
+	began := time.Now()
+	values := measure(t, set, func() { check(t, sleep.Run()) })
+	wantBetween(t, values[0], 0.19, time.Since(began).Seconds())
 }
 
 func TestWaitBeforeStartIsLeftOut(t *testing.T) {
@@ -108,6 +116,7 @@ func TestOtherProcesses(t *testing.T) {
 			for _, scope := range []papi.Scope{papi.Process, papi.Thread} {
 				wantExactly(t, measure(t, open(t, scope, plantedCalls), func() { plantCalls(10_000) })[0], 10_000)
 			}
+			TestCoroutineIsAnotherGoroutine(t)
 		})
 	})
 }
@@ -156,14 +165,15 @@ func TestSwitchesAgreeWithTheKernel(t *testing.T) {
 		for range 20 {
 			sleepInKernel(time.Millisecond)
 		}
-		spin(60 * time.Millisecond)
+		for began := threadTime(); threadTime()-began < 60*time.Millisecond; {
+		}
 		inner[1] = byKernel()
 	})
 	after := byKernel()
 	wantBetween(t, values[0], max(inner[1].voluntary-inner[0].voluntary, 10), after.voluntary-before.voluntary)
 	wantBetween(t, values[1], max(inner[1].forced-inner[0].forced, 1), after.forced-before.forced)
 	count, total := values[0].Float()+values[1].Float(), values[3].Float()
-	wantBetween(t, values[2], count-2, count+2) // a switch can come between two of a read's loads
+	wantExactly(t, values[2], int64(count))
 	wantBetween(t, values[3], 0.9*(inner[1].queued-inner[0].queued), 1.1*(after.queued-before.queued))
 	wantBetween(t, values[4], 0, total/count)
 	wantBetween(t, values[5], total/count, 1.01*total)
@@ -218,10 +228,10 @@ func TestOnlyWaitIsEveryQuantile(t *testing.T) {
 			empty++
 			wantError(t, values[2].Err(), papi.ErrNoValue)
 		case 1:
-			if values[2].Marks() == papi.Approximate && values[2].Float() > 0.99*values[1].Float() && values[2].Float() < 1.01*values[1].Float() {
-				single++
-			} else if single -= 25; single < -50 { // a second wait can end in the middle of a read
-				t.Fatalf("the median of one wait of %v is %v", values[1], values[2])
+			single++
+			wantBetween(t, values[2], 0.99*values[1].Float(), 1.01*values[1].Float())
+			if values[2].Marks() != papi.Approximate {
+				t.Fatalf("%v is not marked as approximate", values[2])
 			}
 		}
 	}
@@ -287,4 +297,15 @@ func TestUnnamedCallMarksNamedOnes(t *testing.T) {
 	if values[0].Marks() != papi.Incomplete || !values[1].Exact() || values[1].Float() < 1 {
 		t.Errorf("got %v", values)
 	}
+}
+
+func BenchmarkSystemCall(b *testing.B) {
+	b.Run("off", func(b *testing.B) { plantCalls(b.N) })
+	b.Run("counted", func(b *testing.B) {
+		measure(b, open(b, papi.Thread, plantedCalls), func() {
+			for b.Loop() {
+				plantCalls(1)
+			}
+		})
+	})
 }

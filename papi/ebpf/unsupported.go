@@ -18,3 +18,9 @@ func (quantity) check() error { return checkKernel() }
 func openTaskMeter(_ papi.Scope, terms []term) (papi.Meter, error) {
 	return nil, about(terms[0].name, terms[0].check())
 }
+
+func openGoroutineMeter(names []papi.Name) (papi.Meter, error) {
+	err := about(names[0], checkKernel())
+	err.Remedy = otherScopes
+	return nil, err
+}

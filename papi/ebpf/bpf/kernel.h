@@ -18,7 +18,7 @@ char _license[] SEC("license") = "Dual MIT/GPL";
 
 enum { MAP_HASH = 1, MAP_ARRAY = 2, MAP_PERF_EVENT_ARRAY = 4, MAP_TASK_STORAGE = 29 };
 enum { NO_PREALLOC = 1, MMAPABLE = 1 << 10 };
-enum { STORAGE_CREATE = 1 };
+enum { STORAGE_CREATE = 1, UNLESS_PRESENT = 1 };
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
@@ -60,15 +60,6 @@ struct task_struct {
 		__uint(map_flags, MMAPABLE);      \
 		__uint(max_entries, length);      \
 		__type(key, u32);                 \
-		__type(value, element);           \
-	} name SEC(".maps")
-
-// PER_TASK declares storage that the kernel frees with its task.
-#define PER_TASK(name, element)           \
-	struct {                              \
-		__uint(type, MAP_TASK_STORAGE);   \
-		__uint(map_flags, NO_PREALLOC);   \
-		__type(key, int);                 \
 		__type(value, element);           \
 	} name SEC(".maps")
 

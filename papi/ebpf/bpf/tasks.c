@@ -7,6 +7,7 @@
 enum {
 	ACCOUNTS = 256,
 	PROCESSES = 1024,
+	THREADS = 32768,
 
 	CALL_NUMBERS = 512,
 	UNNAMED_CALL = CALL_NUMBERS - 1,
@@ -52,7 +53,9 @@ struct thread {
 MAPPED(ledger, struct ledger, 1);
 MAPPED(accounts, struct account, ACCOUNTS);
 HASH(watched, u32, u64, PROCESSES); // process id to a number that tells its watches apart
-PER_TASK(threads, struct thread);
+// By the address of their task. Before Linux 6.2, task storage fails when a hook
+// interrupts another.
+HASH(threads, u64, struct thread, THREADS);
 
 // Who we are. locate sets them before any hook is attached.
 static u32 our_tgid, our_level;
@@ -185,10 +188,19 @@ __noinline int post(u32 index, struct entry *e)
 	return 0;
 }
 
-static __always_inline struct thread *new_thread(struct task_struct *task, struct ledger *l)
+static __always_inline struct thread *known(struct task_struct *task)
 {
-	struct thread *t = bpf_task_storage_get(&threads, task, 0, STORAGE_CREATE);
-	if (!t)
+	return bpf_map_lookup_elem(&threads, &task);
+}
+
+static __always_inline struct thread *thread_of(struct task_struct *task, struct ledger *l)
+{
+	static const struct thread unseen;
+	struct thread *t = known(task);
+	if (t)
+		return t;
+	bpf_map_update_elem(&threads, &task, &unseen, UNLESS_PRESENT);
+	if (!(t = known(task)))
 		add(l->lost, 1);
 	return t;
 }
@@ -200,7 +212,7 @@ static __always_inline struct thread *measured(struct task_struct *task)
 	if (!l)
 		return 0;
 	if (l->follow_children) {
-		struct thread *t = bpf_task_storage_get(&threads, task, 0, 0);
+		struct thread *t = known(task);
 		if (t && t->forked_at)
 			return t;
 	}
@@ -208,7 +220,7 @@ static __always_inline struct thread *measured(struct task_struct *task)
 	u64 *watch = bpf_map_lookup_elem(&watched, &process);
 	if (!watch)
 		return 0;
-	struct thread *t = new_thread(task, l);
+	struct thread *t = thread_of(task, l);
 	if (t && t->watch != *watch)
 		*t = (struct thread){.watch = *watch};
 	return t;
@@ -245,12 +257,12 @@ int on_fork(u64 *args)
 	struct ledger *l = element(&ledger, 0);
 	if (!l || !l->follow_children)
 		return 0;
-	struct thread *elder = bpf_task_storage_get(&threads, parent, 0, 0), *t;
+	struct thread *elder = known(parent), *t;
 	if (elder && elder->forked_at) {
-		if ((t = new_thread(child, l)))
+		if ((t = thread_of(child, l)))
 			t->forked_at = elder->forked_at, t->executed = elder->executed;
 	} else if (is_process && parent->tgid == our_tgid) {
-		if ((t = new_thread(child, l)))
+		if ((t = thread_of(child, l)))
 			t->forked_at = bpf_ktime_get_ns();
 	}
 	return 0;
@@ -259,9 +271,18 @@ int on_fork(u64 *args)
 SEC("tp_btf/sched_process_exec")
 int on_exec(u64 *args)
 {
-	struct thread *t = bpf_task_storage_get(&threads, (void *)args[0], 0, 0);
+	struct thread *t = known((void *)args[0]);
 	if (t && t->forked_at && !t->executed)
 		t->executed = 1, t->called_at = 0;
+	return 0;
+}
+
+SEC("tp_btf/sched_process_free")
+int on_free(u64 *args)
+{
+	struct task_struct *task = (void *)args[0];
+	if (known(task))
+		bpf_map_delete_elem(&threads, &task);
 	return 0;
 }
 
