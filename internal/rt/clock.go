@@ -1,6 +1,7 @@
 package rt
 
 import (
+	"runtime"
 	"sync"
 	"time"
 )
@@ -42,8 +43,11 @@ func SecondsPerTick() float64 {
 	}
 	// Reading both clocks is uncertain by some 50 ns, which this makes negligible.
 	const shortestSpan = time.Millisecond
-	time.Sleep(clock.first.since + shortestSpan - time.Since(clock.origin))
 	now := readBoth()
+	for now.since-clock.first.since < shortestSpan {
+		runtime.Gosched()
+		now = readBoth()
+	}
 	return (now.since - clock.first.since).Seconds() / float64(now.ticks-clock.first.ticks)
 }
 
@@ -51,7 +55,7 @@ func SecondsPerTick() float64 {
 func readBoth() (best instant) {
 	tightest := int64(1<<63 - 1)
 	for range 5 {
-		before, since, after := Ticks(), time.Since(clock.origin), Ticks()
+		before, since, after := Ticks(), time.Duration(nanotime()), Ticks()
 		if after-before < tightest {
 			tightest, best = after-before, instant{before + (after-before)/2, since}
 		}

@@ -2,7 +2,15 @@
 
 package rt
 
-import "os"
+import (
+	"os"
+	_ "unsafe" // for linkname
+)
+
+// nanotime is the monotonic clock, which unlike package time's is real in a testing/synctest bubble.
+//
+//go:linkname nanotime runtime.nanotime
+func nanotime() int64
 
 func cycles() int64
 

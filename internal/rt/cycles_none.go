@@ -2,6 +2,8 @@
 
 package rt
 
+func nanotime() int64 { return Ticks() }
+
 func cycles() int64 { return 0 }
 
 func cyclesAreSteady() bool { return false }

@@ -7,7 +7,7 @@ import (
 	"unsafe"
 )
 
-// Offsets in the runtime's g, m and p, besides offsetGID. Assembly reads them from go_asm.h.
+// Offsets in the runtime's g, m and p on Linux. Assembly reads them from go_asm.h.
 const (
 	offsetGM   = 48
 	offsetMP   = 208
@@ -22,7 +22,7 @@ func Fast() bool { return layoutOK }
 var layoutOK bool
 
 func init() {
-	if Enabled {
+	if identityOK {
 		layoutOK = checkLayout()
 	}
 }
@@ -32,9 +32,6 @@ func checkLayout() (ok bool) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() { _ = recover() }()
 	g := getg()
-	if *(*uint64)(unsafe.Add(g, offsetGID)) != idFromTraceback() {
-		return false
-	}
 	id := pin()
 	defer unpin()
 	m := *(*unsafe.Pointer)(unsafe.Add(g, offsetGM))
@@ -49,8 +46,6 @@ func pin() int
 
 //go:linkname unpin runtime.procUnpin
 func unpin()
-
-func getg() unsafe.Pointer
 
 // The runtime never preempts assembly, so these three stay on one P without
 // pinning. When they cannot finish they jump to the Go function named slow*.
@@ -67,17 +62,3 @@ func Append(b *Buffers, x float64)
 // Relax is called between attempts to take something that only pinned
 // goroutines hold for long, and those are running.
 func Relax() {}
-
-// GoroutineID returns the id that tracebacks show for this goroutine.
-func GoroutineID() uint64 {
-	if !layoutOK {
-		return idFromTraceback()
-	}
-	return *(*uint64)(unsafe.Add(getg(), offsetGID))
-}
-
-// goroutine returns the address of the runtime's struct for this goroutine, and its id.
-func goroutine() (g uintptr, id uint64) {
-	p := getg()
-	return uintptr(p), *(*uint64)(unsafe.Add(p, offsetGID))
-}

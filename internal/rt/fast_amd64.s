@@ -91,11 +91,6 @@ TEXT appendTo<>(SB), NOSPLIT|NOFRAME, $0-16
 slow:
 	JMP ·slowAppend(SB)
 
-TEXT ·getg(SB), NOSPLIT|NOFRAME, $0-8
-	MOVQ (TLS), AX
-	MOVQ AX, ret+0(FP)
-	RET
-
 TEXT ·cycles(SB), NOSPLIT|NOFRAME, $0-8
 	RDTSC
 	SHLQ $32, DX

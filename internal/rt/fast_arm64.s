@@ -67,7 +67,3 @@ done:
 	RET
 slow:
 	JMP ·slowAppend(SB)
-
-TEXT ·getg(SB), NOSPLIT|NOFRAME, $0-8
-	MOVD g, ret+0(FP)
-	RET

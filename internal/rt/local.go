@@ -19,7 +19,7 @@ type Local[T any] struct {
 
 // Get returns this goroutine's value, or nil if it has none.
 func (l *Local[T]) Get() *T {
-	if !layoutOK {
+	if !identityOK {
 		return l.byID.get()
 	}
 	g, id := goroutine()
@@ -32,7 +32,7 @@ func (l *Local[T]) Get() *T {
 // Acquire returns this goroutine's value, making one if needed. It is kept
 // until Release or the goroutine's exit.
 func (l *Local[T]) Acquire() *T {
-	if !layoutOK {
+	if !identityOK {
 		return l.byID.acquire(l.Abandon)
 	}
 	g, id := goroutine()
@@ -49,7 +49,7 @@ func (l *Local[T]) Acquire() *T {
 
 // Release says that this goroutine's value holds nothing worth keeping. It may be dropped.
 func (l *Local[T]) Release(value *T) {
-	if !layoutOK {
+	if !identityOK {
 		l.byID.release(value)
 	}
 }

@@ -56,8 +56,3 @@ func Append(b *Buffers, x float64) {
 
 // Relax is called between attempts to take something whose holder may have been preempted.
 func Relax() { runtime.Gosched() }
-
-// GoroutineID returns the id that tracebacks show for this goroutine.
-func GoroutineID() uint64 { return idFromTraceback() }
-
-func goroutine() (g uintptr, id uint64) { return 0, idFromTraceback() }

@@ -1,0 +1,8 @@
+//go:build (amd64 || arm64) && !go1.28 && !purego && !race
+
+#include "textflag.h"
+
+TEXT ·getg(SB), NOSPLIT|NOFRAME, $0-8
+	MOVQ (TLS), AX
+	MOVQ AX, ret+0(FP)
+	RET
