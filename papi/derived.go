@@ -43,9 +43,12 @@ func (p *formulaParser) parse(text string) (title string, f *formula, err error)
 	switch {
 	case err != nil:
 	case p.rest != "":
-		err = fmt.Errorf("%w, and spaces around an operator", p.unexpected())
+		err = p.unexpected()
 	case len(p.terms) == firstTerm:
 		err = errors.New("it names no event")
+	}
+	if err != nil && !strings.Contains(text, " ") && (title != text || strings.Count(text, ":::")+strings.Count(text, presetPrefix) > 1) {
+		err = fmt.Errorf("%w; operators need spaces around them", err)
 	}
 	return title, f, err
 }

@@ -6,6 +6,7 @@ import (
 	"math"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/sdekit/sdekit/internal/region"
 	"github.com/sdekit/sdekit/internal/registry"
@@ -20,6 +21,9 @@ type dispatcher struct {
 	alarms       []*alarm
 	leaveRegions func()
 	wake, done   chan struct{}
+	// The set started in a testing/synctest bubble. Waking it from outside would
+	// be fatal, and updates come from anywhere, so its goroutine polls the queue.
+	bubbled bool
 
 	mu       sync.Mutex
 	previous *dispatcher // of the run before, until its goroutine has ended
@@ -57,6 +61,8 @@ func (s *EventSet) newDispatcher() *dispatcher {
 	}
 	d := &dispatcher{previous: s.overflow, wake: make(chan struct{}, 1), done: make(chan struct{}), handling: map[uint64]bool{}}
 	d.idle.L = &d.mu
+	now := time.Now()
+	d.bubbled = now == now.Round(0) //nolint:staticcheck // only a bubble's time has no monotonic reading to strip
 	for _, t := range s.triggers {
 		a := &alarm{trigger: t, view: s.audibleView(t.column)}
 		meter, index := s.meterOf(t.column)
@@ -173,7 +179,9 @@ func (d *dispatcher) enqueue(a *alarm, o Overflow) {
 	}
 	d.queue = append(d.queue, delivery{a, o})
 	a.queued = len(d.queue)
-	d.signal()
+	if !d.bubbled {
+		d.signal()
+	}
 }
 
 func (d *dispatcher) signal() {

@@ -68,7 +68,7 @@ func newEventSet(scope Scope, columns []column, terms []Name) (*EventSet, error)
 		s.direct = m.parts[0].Meter
 	}
 	// Closing may run callbacks, which must not hold up other finalizers.
-	runtime.SetFinalizer(s, func(s *EventSet) { go s.Close() })
+	runtime.SetFinalizer(s, func(s *EventSet) { go s.end(closed) }) //nolint:errcheck // nobody is left to tell
 	return s, nil
 }
 
@@ -270,6 +270,9 @@ func (s *EventSet) Stop() ([]Value, error) {
 // Close stops the set if it is running, and releases it. A set that becomes
 // unreachable is closed in time, unless it has an overflow handler.
 func (s *EventSet) Close() error {
+	if s == nil {
+		return nil
+	}
 	runtime.SetFinalizer(s, nil)
 	_, handlers, err := s.end(closed)
 	return errors.Join(err, handlers.wait())

@@ -154,7 +154,7 @@ func TestOpeningAndClosingLeavesTotalsRightAndMemoryFlat(t *testing.T) {
 			if grown := int64(liveHeap() - warm); grown > 1<<20 {
 				t.Errorf("the heap grew by %d bytes", grown)
 			}
-			n, seventh := float64(cycles), 0.0
+			n, seventh := float64(cycles), invalid
 			switch instances {
 			case "named":
 				n = 1
@@ -202,7 +202,7 @@ func TestCloseTakesALastReadingAndLetsGo(t *testing.T) {
 	func(owner *[100]int) {
 		sde.Func(lib, "done", func() int { calls.Add(1); return owner[0] }, sde.Cumulative)
 	}(owner)
-	set := startSet(t, papi.Process, p+"done", p+"size")
+	set := startSet(t, papi.Process, p+"size", p+"done")
 	owner[0] = 9
 	alive := weak.Make(owner)
 	lib.Close()
@@ -210,7 +210,7 @@ func TestCloseTakesALastReadingAndLetsGo(t *testing.T) {
 	if runtime.GC(); alive.Value() != nil {
 		t.Error("the owner is still reachable")
 	}
-	wantFloats(t, read(t, set), 9, invalid)
+	wantFloats(t, read(t, set), invalid, 9)
 	if calls.Load() != before {
 		t.Error("the callback ran after Close")
 	}

@@ -60,6 +60,9 @@ func quote(word string) string {
 	return word
 }
 
+// bare returns the name of the whole event.
+func (n Name) bare() Name { return Name{Component: n.Component, Library: n.Library, Event: n.Event} }
+
 func (n Name) sameEvent(other Name) bool {
 	n.Optional, other.Optional = false, false
 	if n.Component == "perf" {

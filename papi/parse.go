@@ -106,6 +106,9 @@ func (s *scanner) unexpected() error {
 	if s.rest == "" {
 		return errors.New("it ends too soon")
 	}
+	if s.rest[0] == '*' && (len(s.rest) == 1 || !isWordRune(rune(s.rest[1]))) {
+		return errors.New("* is for patterns, which only papi.Events and papi.Snapshot take")
+	}
 	r, _ := utf8.DecodeRuneInString(s.rest)
 	return fmt.Errorf("unexpected %q at %.40q; put a name or label with such characters in double quotes", r, s.rest)
 }

@@ -31,7 +31,7 @@ func newPoller(d *dispatcher, set *EventSet) *poller {
 func (a *alarm) polled() bool { return !a.notified && (a.view == nil || !a.view.Pushed()) }
 
 func (p *poller) poll() {
-	if !slices.ContainsFunc(p.alarms, (*alarm).polled) {
+	if !p.bubbled && !slices.ContainsFunc(p.alarms, (*alarm).polled) {
 		return
 	}
 	// A Reset between these two steps makes the total too low for once, and never too high.

@@ -28,7 +28,8 @@ var (
 	Goroutine = Scope{kind: goroutineScope}
 
 	// Thread counts what the goroutine that called Start does, by locking it to
-	// its thread until it calls Stop. The hazards of [runtime.LockOSThread] apply.
+	// its thread until it calls Stop. The hazards of [runtime.LockOSThread] apply:
+	// calling an [iter.Pull] iterator that was made before Start is fatal.
 	Thread = Scope{kind: threadScope}
 
 	// Children counts the kernel events of the programs that this process starts

@@ -3,7 +3,6 @@ package papi
 import (
 	"errors"
 	"math"
-	"slices"
 	"sync/atomic"
 
 	"github.com/sdekit/sdekit/internal/hist"
@@ -53,8 +52,9 @@ func (sdeComponent) Open(scope Scope, names []Name) (Meter, error) {
 		}
 	}
 	m := &sdeMeter{scope: scope, terms: make([]sdeTerm, len(names))}
+	shared := map[string]int{}
 	for i, name := range names {
-		view := m.viewFor(name, names[:i])
+		view := m.viewFor(name, shared)
 		m.terms[i] = sdeTerm{name, name.statistic(), view}
 		if err := checkView(m.views[view], name, scope); err != nil {
 			return nil, errors.Join(err, m.Close())
@@ -64,11 +64,13 @@ func (sdeComponent) Open(scope Scope, names []Name) (Meter, error) {
 }
 
 // viewFor shares a view between statistics of one event, so that they agree.
-func (m *sdeMeter) viewFor(name Name, earlier []Name) int {
-	for i := len(earlier) - 1; name.Statistic != "" && i >= 0; i-- {
-		if e := &earlier[i]; e.Event == name.Event && e.Library == name.Library && slices.Equal(e.Labels, name.Labels) {
-			return m.terms[i].view
+func (m *sdeMeter) viewFor(name Name, shared map[string]int) int {
+	if name.Statistic != "" {
+		whole := Name{Component: "sde", Library: name.Library, Event: name.Event, Labels: name.Labels}.String()
+		if view, ok := shared[whole]; ok {
+			return view
 		}
+		shared[whole] = len(m.views)
 	}
 	open := registry.OpenPrivate
 	if m.scope == Process {
@@ -103,6 +105,8 @@ type sdeMeter struct {
 	terms []sdeTerm
 	base  atomic.Pointer[baseline]
 	tally *registry.Tally
+
+	inLibrary bool // it is read as regions begin and end
 }
 
 // A baseline is the start of an interval.
@@ -126,7 +130,7 @@ type sdeTerm struct {
 func (m *sdeMeter) viewOf(term int) *registry.View { return m.views[m.terms[term].view] }
 
 func (m *sdeMeter) readViews() []registry.Reading {
-	var pass registry.Pass
+	pass := registry.Pass{InLibrary: m.inLibrary}
 	readings := make([]registry.Reading, len(m.views))
 	for i, view := range m.views {
 		readings[i] = view.Read(&pass)
@@ -178,7 +182,11 @@ func readWords(words []sdeWord, values []Value) int {
 	values = values[:len(words)]
 	for i := range words {
 		w, v := &words[i], &values[i]
-		bits, ok := w.Since(w.Load())
+		p := w.Plan()
+		if p == nil {
+			return i
+		}
+		bits, ok := w.Since(p, p.Load())
 		if !ok {
 			return i
 		}
@@ -189,7 +197,7 @@ func readWords(words []sdeWord, values []Value) int {
 
 // readEach is for when each term has its own view, and allocates nothing.
 func (m *sdeMeter) readEach(base []registry.Reading, values []Value, first int) {
-	var pass registry.Pass
+	pass := registry.Pass{InLibrary: m.inLibrary}
 	for i := first; i < len(values); i++ {
 		var result registry.Result
 		if t := &m.terms[i]; t.stat.Kind == registry.NoStatistic && m.views[i].ReadNumber(&base[i], &pass, &result) {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"runtime/metrics"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/sdekit/sdekit/internal/hist"
@@ -48,8 +47,8 @@ type Bucket struct {
 var processStart = time.Now()
 
 // Snapshot reads every series of the sde and go events that match any of the
-// patterns, or of all if there is none. A pattern has * for any text, or is an
-// event's name, which may have a selector. Kernel events count only while an
+// patterns, or of all if there is none. A pattern is an event's name, or has *
+// for any text, and may end in a selector. Kernel events count only while an
 // [EventSet] runs, so they have no snapshot.
 //
 // It waits for libraries' callbacks until ctx ends, and for a second at most.
@@ -66,70 +65,41 @@ func Snapshot(ctx context.Context, patterns ...string) ([]Metric, error) {
 	return append(snapshotRuntime(wanted), snapshotSDE(ctx, wanted)...), nil
 }
 
-// A selection is the series of some events.
-type selection struct {
-	glob     string
-	selector registry.Labels
-}
-
-type selections []selection
-
-func parseSelections(patterns []string) (all selections, err error) {
-	for _, list := range patterns {
-		for _, pattern := range SplitList(list) {
-			s := selection{glob: pattern}
-			if spanUntil(pattern, func(r rune) bool { return r == '*' }) == len(pattern) {
-				if s, err = selectByName(pattern); err != nil {
-					return nil, err
-				}
-			}
-			if !mayMatch(s.glob, "sde") && !mayMatch(s.glob, "go") || hasPrefixFold(s.glob, presetPrefix) {
-				return nil, &EventError{Event: pattern, Err: ErrUnsupported, Reason: "only sde and go events have a snapshot", Remedy: "count it with an EventSet"}
-			}
-			all = append(all, s)
+func parseSelections(lists []string) (*selection, error) {
+	wanted := newSelection(lists)
+	for _, p := range wanted.patterns {
+		if err := p.checkForSnapshot(); err != nil {
+			return nil, err
 		}
 	}
-	if len(all) == 0 {
-		all = selections{{glob: "*"}}
-	}
-	return all, nil
+	return wanted, nil
 }
 
-func selectByName(text string) (selection, error) {
-	name, err := ParseName(text)
-	if err != nil {
-		return selection{}, err
-	}
-	s := selection{Name{Component: name.Component, Library: name.Library, Event: name.Event}.String(), name.selector()}
+func (p *pattern) checkForSnapshot() error {
 	switch {
-	case name.Statistic != "":
-		err = &EventError{Event: text, Err: ErrBadName, Reason: "a snapshot has whole events", Remedy: "leave out the statistic"}
-	case name.Optional:
-	case name.Component == "sde":
-		var view *registry.View
-		if view, err = openDeclared(name); err == nil {
-			view.Close()
+	case p.err != nil:
+		return p.err
+	case !p.mayMatch("sde") && !p.mayMatch("go"):
+		return &EventError{Event: p.text, Err: ErrUnsupported, Reason: "only sde and go events have a snapshot", Remedy: "count it with an EventSet"}
+	case p.name.Statistic != "":
+		return &EventError{Event: p.text, Err: ErrBadName, Reason: "a snapshot has whole events", Remedy: "leave out the statistic"}
+	case p.isGlob || p.name.Optional:
+	case p.name.Component == "sde":
+		view, err := openDeclared(p.name)
+		if err != nil {
+			return err
 		}
-	case name.Component == "go" && len(Events(s.glob)) == 0:
-		err = withSuggestion(&EventError{Event: text, Err: ErrUnknownEvent})
+		view.Close()
+	case len(Events(p.text)) == 0:
+		return withSuggestion(&EventError{Event: p.text, Err: ErrUnknownEvent})
 	}
-	return s, err
+	return nil
 }
 
-// selectors returns those that apply to an event.
-func (all selections) selectors(event string) (selectors []registry.Labels) {
-	for _, s := range all {
-		if s.glob == event || strings.Contains(s.glob, "*") && matchEvent(s.glob, "", event) {
-			selectors = append(selectors, s.selector)
-		}
-	}
-	return selectors
-}
-
-func snapshotRuntime(wanted selections) (all []Metric) {
+func snapshotRuntime(wanted *selection) (all []Metric) {
 	var samples []metrics.Sample
 	for _, d := range metrics.All() {
-		if event := describeMetric(d); wanted.selectors(event.Name) != nil {
+		if event := describeMetric(d); wanted.selectors("go", event.Name) != nil {
 			all, samples = append(all, Metric{Event: event}), append(samples, metrics.Sample{Name: d.Name})
 		}
 	}
@@ -149,11 +119,11 @@ func snapshotRuntime(wanted selections) (all []Metric) {
 	return all
 }
 
-func snapshotSDE(ctx context.Context, wanted selections) (all []Metric) {
+func snapshotSDE(ctx context.Context, wanted *selection) (all []Metric) {
 	var requests []registry.Request
 	for _, d := range registry.Describe() {
 		event := describeSDE(d)
-		if selectors := wanted.selectors(event.Name); selectors != nil {
+		if selectors := wanted.selectors("sde", event.Name); selectors != nil {
 			all, requests = append(all, Metric{Event: event}), append(requests, registry.Request{Description: d, Selectors: selectors})
 		}
 	}

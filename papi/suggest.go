@@ -23,7 +23,7 @@ func withSuggestion(err error) error {
 func suggest(unknown string) string {
 	remedy := "papi.Events lists the events"
 	if name, err := ParseName(unknown); err == nil {
-		unknown = Name{Component: name.Component, Library: name.Library, Event: name.Event}.String()
+		unknown = name.bare().String()
 		if name.Component == "sde" {
 			remedy += ", and a final ? allows one that is declared later"
 		}
@@ -41,6 +41,9 @@ func suggest(unknown string) string {
 			distance = min(distance, editDistance(tail, lastPart(name), best))
 		} else if lastPart(name) == tail {
 			distance = min(distance, 2) // right but for its library or component
+		}
+		if strings.HasPrefix(name, unknown+".") || strings.HasPrefix(name, unknown+":") {
+			distance = min(distance, 2) // a struct without its field, or a metric without its unit
 		}
 		if distance < best {
 			best, nearest = distance, e.Name

@@ -44,7 +44,8 @@ const (
 	UserOnly
 	// Approximate values are quantiles taken from buckets; a Recorder's are within 1%.
 	Approximate
-	// OutOfRange values are quantiles that fell beyond the buckets, with no bound on their error.
+	// OutOfRange values have no bound on their error: quantiles beyond the buckets,
+	// and sums of values far too small beside those before the interval.
 	OutOfRange
 	// Incomplete values miss some of what happened, as when a limit was reached.
 	Incomplete

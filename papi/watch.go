@@ -59,7 +59,8 @@ type regionSettings struct{ scope Scope }
 // RegionScope says whose events count towards a region. With the default,
 // [Goroutine], concurrent regions each get their own. [Process] takes any
 // event, and gives a region all that the process did while it was open.
-// [Thread] locks a goroutine to its thread while it is in any region.
+// [Thread] locks a goroutine to its thread while it is in any library's region,
+// which is fatal if it calls or yields to an [iter.Pull] iterator made outside.
 func RegionScope(scope Scope) RegionOption {
 	return func(s *regionSettings) { s.scope = scope }
 }

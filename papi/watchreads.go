@@ -2,6 +2,7 @@ package papi
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -59,8 +60,14 @@ func newRegionReads(scope Scope, all []Name, terms []int) (*regionReads, error) 
 		return nil, forRegions(err)
 	}
 	for i, name := range r.names {
-		if meter, index, ok := set.sdeMeterOf(i); ok && meter.viewOf(index).MixesKinds() {
+		switch meter, index, ok := set.sdeMeterOf(i); {
+		case !ok:
+		case meter.viewOf(index).MixesKinds():
 			return nil, errors.Join(errNotAdditive(name), set.Close())
+		case meter.viewOf(index).HasCallback():
+			return nil, errors.Join(&EventError{Event: name.String(), Err: registry.ErrCallback}, set.Close())
+		default:
+			meter.inLibrary = true // for callbacks that are declared later
 		}
 	}
 	if scope == Goroutine || scope == Thread {
@@ -77,7 +84,7 @@ func newRegionReads(scope Scope, all []Name, terms []int) (*regionReads, error) 
 func errNotAdditive(name Name) error {
 	return &EventError{
 		Event: name.String(), Err: ErrScope, Reason: "its values in regions do not add up",
-		Remedy: "watch a group's members instead, and pull events with papi.RegionScope(papi.Process)",
+		Remedy: "watch a group's members instead, and variables and gauges with papi.RegionScope(papi.Process)",
 	}
 }
 
@@ -109,10 +116,13 @@ func (r *regionReads) borrow() (set *EventSet, err error) {
 	if last := len(r.idle) - 1; last >= 0 {
 		set, r.idle = r.idle[last], r.idle[:last]
 	}
-	isStopped := r.stopped
+	isStopped, isFull := r.stopped, r.scope == Thread && len(r.lent) >= maxLockedThreads
 	r.mu.Unlock()
 	if isStopped {
 		return nil, ErrClosed
+	}
+	if set == nil && isFull {
+		return nil, errTooManyThreads
 	}
 	if set == nil {
 		if set, err = r.newSet(); err != nil {
@@ -131,6 +141,11 @@ func (r *regionReads) borrow() (set *EventSet, err error) {
 	}
 	return set, nil
 }
+
+// maxLockedThreads keeps goroutines that block in regions from taking all 10,000 threads that Go allows.
+const maxLockedThreads = 1000
+
+var errTooManyThreads = fmt.Errorf("papi: over %d goroutines were in regions at once, each locked to a thread; use Goroutine scope", maxLockedThreads)
 
 // maxIdleSets bounds the descriptors kept after a burst of goroutines.
 const maxIdleSets = 64

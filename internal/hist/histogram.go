@@ -83,6 +83,17 @@ func (h *Histogram) Subtract(earlier *Histogram) {
 	}
 }
 
+// DwarfedBy reports whether adding h's values to sum would round most of them away.
+func (h *Histogram) DwarfedBy(sum float64) bool {
+	if h.Count == 0 || sum == 0 {
+		return false
+	}
+	lowest, _ := h.Quantile(0)
+	highest, _ := h.Quantile(1)
+	largest := max(-lowest, highest)
+	return largest > 0 && math.Abs(sum) > 0x1p46*largest
+}
+
 // Accuracy says how far a quantile can be from the true one.
 type Accuracy uint8
 

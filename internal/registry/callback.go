@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -16,6 +17,7 @@ type Callback struct {
 	fields  []*Field
 	running atomic.Int32
 	overdue atomic.Int32 // calls that a reader has stopped waiting for
+	stuckAt atomic.Int64 // when the latest of those began, in Unix nanoseconds
 	closed  atomic.Bool
 }
 
@@ -43,10 +45,26 @@ func (c *Callback) AddField(scalar Scalar, cumulative bool) *Source {
 
 // A Pass is one reading of several events. It calls a callback once, however
 // many of its fields are read. The zero Pass is ready to use.
-type Pass struct{ results map[*Callback][]Total }
+type Pass struct {
+	// InLibrary says that the reader runs inside a library's code, under whatever
+	// locks that holds, so that no callback may be called.
+	InLibrary bool
+	results   map[*Callback][]Total
+}
+
+// ErrCallback is why a pass that is InLibrary does not read a callback.
+var ErrCallback = fmt.Errorf("%w: its callback would run inside the library's regions, under its locks; count it with an event set, or have the library declare a variable or a counter", ErrScope)
+
+// HasCallback reports whether reading the view calls one.
+func (v *View) HasCallback() bool {
+	return slices.ContainsFunc(v.appendSources(nil), func(s *Source) bool { _, is := s.data.(*Field); return is })
+}
 
 func (f *Field) read(pass *Pass) (Number, uint32, error) {
 	c := f.callback
+	if pass.InLibrary {
+		return Number{}, 0, ErrCallback
+	}
 	if pass.results != nil && pass.results[c] != nil {
 		return pass.results[c][f.position].parts()
 	}
@@ -103,9 +121,6 @@ func (c *Callback) invoke() (first uint64, rest []uint64, err error) {
 	}()
 	if c.closed.Load() {
 		return 0, nil, errClosed
-	}
-	if c.overdue.Load() > 0 {
-		return 0, nil, errOverdue
 	}
 	first, rest = c.sample()
 	return first, rest, nil

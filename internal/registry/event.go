@@ -135,7 +135,7 @@ func (e *Event) add(s *Source) {
 	}
 	s.event, s.index = e, int32(len(e.sources))
 	e.sources = append(e.sources, s)
-	e.replan()
+	e.replan(s)
 }
 
 func (e *Event) remove(s *Source) {
@@ -149,7 +149,7 @@ func (e *Event) remove(s *Source) {
 	if e.sources = e.sources[:last]; last == 0 {
 		e.sources = nil
 	}
-	e.replan()
+	e.replan(s)
 }
 
 func (e *Event) swap(i, j int32) {
@@ -157,10 +157,14 @@ func (e *Event) swap(i, j int32) {
 	e.sources[i].index, e.sources[j].index = i, j
 }
 
-// replan makes every view look at the sources again before its next reading.
-func (e *Event) replan() {
+// replan makes the views that a source may concern look again before their next reading.
+func (e *Event) replan(changed *Source) {
+	delete(indexes, e)
+	concernsAll := len(overflows[e]) > 0
 	for _, v := range e.views {
-		v.plan.Store(nil)
+		if p := v.plan.Load(); p != nil && (concernsAll || p.spec == nil || v.private == nil && changed.labels.match(v.selector)) {
+			v.plan.Store(nil)
+		}
 	}
 }
 

@@ -143,12 +143,13 @@ func (l *Library) Extend(family, s *Source, labels Labels) {
 	defer mu.Unlock()
 	if family.index < 0 || l.refusal != nil {
 		s.event, s.index = family.event, -1
+		s.retired.Store(true)
 		return
 	}
-	family.event.add(s)
 	if slices.Contains(labels, OverflowLabel) {
 		overflows[family.event] = append(overflows[family.event], s)
 	}
+	family.event.add(s)
 	l.sources = append(l.sources, s)
 }
 

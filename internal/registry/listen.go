@@ -25,7 +25,7 @@ type audience struct {
 func (e *Event) audience() audience { return audience{e.listeners.Load(), e.tallies.Load() > 0} }
 
 func (a audience) tell(u Update, d door) {
-	if a == (audience{}) {
+	if a == (audience{}) || u.Source.retired.Load() {
 		if d.CanOpen() {
 			u.Source.open(d)
 		}

@@ -24,10 +24,21 @@ func (n Number) Float64() float64 { return float64(n.Int) + n.Float }
 
 // Plus returns n + m.
 func (n Number) Plus(m Number) Number {
-	if n.Int += m.Int; m.Float == 0 {
+	sum := n.Int + m.Int
+	if (sum^n.Int)&(sum^m.Int) < 0 {
+		n = n.plusFloat(Number{Float: math.Copysign(1<<64, float64(m.Int))}) // what wrapping took
+	}
+	if n.Int = sum; m.Float == 0 {
 		return n
 	}
 	return n.plusFloat(m)
+}
+
+func unsignedNumber(bits uint64) Number {
+	if bits > math.MaxInt64 {
+		return Number{Int: int64(bits), Float: 1 << 64}
+	}
+	return Number{Int: int64(bits)}
 }
 
 func (n Number) plusFloat(m Number) Number {
@@ -45,13 +56,18 @@ func (n Number) plusFloat(m Number) Number {
 	return n
 }
 
-func (n Number) minus(m Number) Number { return n.Plus(Number{-m.Int, -m.Float, -m.residue}) }
+func (n Number) minus(m Number) Number {
+	if m.Int == math.MinInt64 { // it has no opposite
+		n = n.plusFloat(Number{Float: 1 << 64})
+	}
+	return n.Plus(Number{-m.Int, -m.Float, -m.residue})
+}
 
 func (n Number) less(m Number) bool {
 	if n.IsInt() && m.IsInt() {
 		return n.Int < m.Int
 	}
-	return n.Float64() < m.Float64()
+	return n.minus(m).Float64() < 0
 }
 
 // An Op combines numbers.
@@ -149,8 +165,8 @@ func (s Scalar) Number(bits uint64) Number {
 	switch {
 	case s.class == floating:
 		return Number{Float: math.Float64frombits(bits)}
-	case s.class == unsigned && bits > math.MaxInt64:
-		return Number{Float: float64(bits)}
+	case s.class == unsigned:
+		return unsignedNumber(bits)
 	default:
 		return Number{Int: int64(bits)}
 	}

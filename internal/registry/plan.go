@@ -10,12 +10,16 @@ import (
 // A plan is what to read for a view. It does not change, and stays safe to use
 // when it is out of date.
 type plan struct {
+	serial  uint64
+	address *uint64 // of the only source, if that is one word
 	spec    *Spec
 	sources []*Source
 	members []*View
 	retired retiree
 	lossy   bool // updates that match may have gone to an overflow series that does not
 }
+
+var plansMade uint64 // guarded by mu
 
 func (v *View) currentPlan() *plan {
 	if p := v.plan.Load(); p != nil {
@@ -30,6 +34,14 @@ func (v *View) currentPlan() *plan {
 			p.retired.add(v.evicted)
 		}
 	}
+	if e := v.event; len(p.sources) == 0 && p.retired.start == 0 && v.root == v && p.members == nil && e.exists() && e.checkLabels(v.selector) != nil {
+		p.spec = nil // the label may be misspelt, which must not read as 0
+	}
+	if len(p.sources) == 1 {
+		p.address = p.sources[0].wordAddress()
+	}
+	plansMade++
+	p.serial = plansMade
 	if v.index >= 0 {
 		v.plan.Store(p)
 	}
@@ -37,12 +49,13 @@ func (v *View) currentPlan() *plan {
 }
 
 func (p *plan) gather(e *Event, selector Labels) {
-	for _, s := range e.sources {
+	sources, retirees := e.candidates(selector)
+	for _, s := range sources {
 		if s.data != nil && s.labels.match(selector) {
 			p.sources = append(p.sources, s)
 		}
 	}
-	for r := range e.retired.all() {
+	for r := range retirees {
 		if r.labels.match(selector) {
 			p.retired.add(r)
 		}

@@ -11,6 +11,7 @@ import (
 type job struct {
 	callback *Callback
 	totals   []Total
+	began    int64
 	state    atomic.Int32
 }
 
@@ -32,6 +33,13 @@ func (j *job) fail(err error) []Total {
 }
 
 func (j *job) run() {
+	// So that calls do not pile up, none starts until those given up on have returned.
+	for c := j.callback; c.overdue.Load() > 0; time.Sleep(time.Millisecond) {
+		if j.state.Load() != jobWaiting || time.Since(time.Unix(0, c.stuckAt.Load())) > CallbackTimeout {
+			return
+		}
+	}
+	j.began = time.Now().UnixNano()
 	if !j.state.CompareAndSwap(jobWaiting, jobRunning) {
 		return
 	}
@@ -49,7 +57,8 @@ func (j *job) result() []Total {
 	case jobDone:
 		return j.totals
 	case jobRunning:
-		j.callback.overdue.Add(1) // so that calls do not pile up behind this one
+		j.callback.stuckAt.Store(j.began)
+		j.callback.overdue.Add(1)
 		j.callback.fields[0].Misuse(CallbackOverdue)
 	}
 	return j.fail(errOverdue)

@@ -78,8 +78,8 @@ func (p *pulled) fall(r *run, highest, raw Number, bits uint64) {
 	next.highest.Store(bits)
 	mu.Lock()
 	defer mu.Unlock()
-	if p.run.CompareAndSwap(r, next) {
-		p.event.replan()
+	if p.run.CompareAndSwap(r, next) && p.event != nil { // a struct's field is read with others before it is declared
+		p.event.replan(&p.Source)
 	}
 }
 

@@ -3,6 +3,7 @@ package registry
 import (
 	"errors"
 	"fmt"
+	"math"
 
 	"github.com/sdekit/sdekit/internal/hist"
 )
@@ -233,7 +234,9 @@ func (r *Reading) groupSince(base *Reading) Result {
 
 // HistogramStatistic returns a statistic of the values that came after base, which may be nil.
 func HistogramStatistic(h, base *hist.Histogram, stat Statistic) Result {
+	earlierSum := 0.0
 	if base != nil && base.Count > 0 {
+		earlierSum = base.Sum
 		interval := emptyHistogram()
 		defer histograms.Put(interval)
 		interval.Add(h)
@@ -243,6 +246,11 @@ func HistogramStatistic(h, base *hist.Histogram, stat Statistic) Result {
 	switch {
 	case stat.Kind == StatCount:
 		return Result{Number: Number{Int: int64(h.Count)}, Cumulative: true}
+	case stat.Kind == StatSum && (math.IsNaN(h.Sum) || math.IsInf(h.Sum, 0)):
+		return Result{Err: errors.New("its sum is beyond the range of a float64")}
+	case stat.Kind == StatSum && h.DwarfedBy(earlierSum):
+		// The interval's values were lost in rounding the far larger sum before it.
+		return Result{Number: Number{Float: h.Sum}, Cumulative: true, Accuracy: hist.Unbounded}
 	case stat.Kind == StatSum:
 		return Result{Number: Number{Float: h.Sum}, Cumulative: true}
 	case h.Count == 0:

@@ -98,6 +98,7 @@ func (e *Event) evict() {
 		r.fold(overflow, old)
 		for _, v := range e.views {
 			v.noteEviction(old, overflow)
+			v.plan.Store(nil)
 		}
 	}
 }
@@ -143,5 +144,6 @@ func (e *Event) leaveGraveyard() {
 
 func (e *Event) forgetRetired() {
 	e.leaveGraveyard()
+	delete(indexes, e)
 	e.retired = nil
 }

@@ -60,7 +60,7 @@ func instant(n Number) (Number, uint32, error) {
 func (s *Source) read(pass *Pass) (n Number, gaps uint32, err error) {
 	switch data := s.data.(type) {
 	case *Counter:
-		n.Int = data.Sum()
+		n = unsignedNumber(uint64(data.Sum()))
 	case *FloatCounter:
 		n.Float = data.SumFloat()
 	case *Gauge:
@@ -107,7 +107,7 @@ func (s *Source) retire() {
 	s.last = &retiree{labels: s.labels, start: s.start}
 	switch data := s.data.(type) {
 	case *Counter:
-		s.last.total.Int = data.Sum()
+		s.last.total.Number = unsignedNumber(uint64(data.Sum()))
 	case *FloatCounter:
 		s.last.total.Float = data.SumFloat()
 	case *Recorder:

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"runtime"
 	"sync/atomic"
 	"unsafe"
 	"weak"
@@ -72,8 +73,19 @@ var variables = map[variableKey]*Variable{}
 // A closedVariable is how much of a variable is in its event's retired total.
 // One that outlives its library, as a global does, may be declared again.
 type closedVariable struct {
-	alive weak.Pointer[byte]
-	bits  uint64
+	pointer weak.Pointer[byte] // zero for memory that is not Go's, which is taken to last
+	bits    uint64
+}
+
+func (c closedVariable) alive() bool {
+	return c.pointer == weak.Pointer[byte]{} || c.pointer.Value() != nil
+}
+
+func weakIfGoMemory(p *byte) weak.Pointer[byte] {
+	// For mapped or C memory, AddCleanup panics where weak.Make would end the process.
+	defer func() { _ = recover() }()
+	runtime.AddCleanup(p, func(struct{}) {}, struct{}{}).Stop()
+	return weak.Make(p)
 }
 
 // adopt returns the source that e already has for the same address, if any.
@@ -87,7 +99,7 @@ func (v *Variable) adopt(e *Event) *Variable {
 	if r := v.run.Load(); r != nil && e.retired != nil {
 		closed, found := e.retired.variables[uintptr(v.address)]
 		counted := v.scalar.Number(closed.bits)
-		if found && closed.alive.Value() != nil && !v.scalar.Number(v.scalar.Load(v.address)).less(counted) {
+		if found && closed.alive() && !v.scalar.Number(v.scalar.Load(v.address)).less(counted) {
 			r.highest.Store(closed.bits)
 			r.carried = Number{}.minus(counted)
 		}
@@ -108,7 +120,7 @@ func (v *Variable) remember() {
 	if r := v.run.Load(); r != nil {
 		retired := v.event.retirement()
 		if len(retired.variables) >= max(minRetired, 2*retired.peakSources) {
-			maps.DeleteFunc(retired.variables, func(_ uintptr, c closedVariable) bool { return c.alive.Value() == nil })
+			maps.DeleteFunc(retired.variables, func(_ uintptr, c closedVariable) bool { return !c.alive() })
 			if len(retired.variables) > minRetired/2 {
 				retired.variables = nil
 			}
@@ -116,6 +128,6 @@ func (v *Variable) remember() {
 		if retired.variables == nil {
 			retired.variables = map[uintptr]closedVariable{}
 		}
-		retired.variables[uintptr(v.address)] = closedVariable{weak.Make((*byte)(v.address)), r.highest.Load()}
+		retired.variables[uintptr(v.address)] = closedVariable{weakIfGoMemory((*byte)(v.address)), r.highest.Load()}
 	}
 }

@@ -104,6 +104,7 @@ func (v *View) close() {
 	e.views[last], v.index = nil, -1
 	if e.views = e.views[:last]; last == 0 {
 		e.views = nil
+		delete(indexes, e)
 	}
 	v.bind()
 	e.enterGraveyard()
@@ -130,15 +131,22 @@ func (v *View) Check() (*Spec, error) {
 		}
 		return nil, ErrUnknownEvent
 	}
-	for _, wanted := range v.selector {
+	if err := e.checkLabels(v.selector); err != nil {
+		return nil, err
+	}
+	return e.spec, nil
+}
+
+func (e *Event) checkLabels(selector Labels) error {
+	for _, wanted := range selector {
 		if wanted.Value == "" || wanted.Name == OverflowLabel.Name || e.hasLabel(wanted.Name) {
 			continue
 		}
 		if names := e.describe().Labels; !slices.Contains(names, wanted.Name) {
-			return nil, fmt.Errorf("%w: it has no label %q, only %q", ErrUnknownEvent, wanted.Name, names)
+			return fmt.Errorf("%w: it has no label %q, only %q", ErrUnknownEvent, wanted.Name, names)
 		}
 	}
-	return e.spec, nil
+	return nil
 }
 
 // hasLabel answers for the usual case without describing every source.

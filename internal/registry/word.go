@@ -9,12 +9,11 @@ import (
 // counter, a gauge, or a variable other than a cumulative float or a duration.
 // It holds for one baseline, until the event's sources change.
 type Word struct {
-	address *uint64 // nil if the number is not one 64-bit word
 	highest *uint64 // of a cumulative variable's run
-	largest uint64  // bits above it are negative or NaN
+	largest uint64  // bits above it are negative or NaN, or would wrap
 	offset  uint64
 	view    *View
-	plan    *plan
+	serial  uint64 // of the plan
 
 	Cumulative, Float bool
 }
@@ -25,16 +24,14 @@ func (v *View) Word(base *Reading) (Word, bool) {
 	if len(p.sources) != 1 || p.spec != base.spec || p.spec.duration || p.lossy || base.Err != nil || unsafe.Sizeof(p) < 8 {
 		return Word{}, false
 	}
-	w := Word{largest: math.MaxInt64, view: v, plan: p, Cumulative: p.spec.Cumulative}
+	w := Word{largest: math.MaxInt64, view: v, serial: p.serial, Cumulative: p.spec.Cumulative}
 	before := p.retired.total
 	switch data := p.sources[0].data.(type) {
 	case *Counter:
 	case *Gauge:
-		w.address, w.Float = (*uint64)(unsafe.Pointer(&data.bits)), true
+		w.Float = true
 	case *Variable:
-		if w.Float = data.scalar.class == floating; data.scalar.size == 8 {
-			w.address = (*uint64)(data.address)
-		}
+		w.Float = data.scalar.class == floating
 		if r := data.run.Load(); r != nil {
 			before.add(Total{Number: r.carried, Gaps: r.gaps})
 			w.highest = (*uint64)(unsafe.Pointer(&r.highest))
@@ -50,24 +47,50 @@ func (v *View) Word(base *Reading) (Word, bool) {
 	}
 	offset := before.minus(base.Number)
 	w.offset = uint64(offset.Int)
+	w.largest -= uint64(max(offset.Int, 0))
 	return w, !w.Float && offset.IsInt() && before.Gaps == base.Gaps
 }
+
+// Plan returns the way to the source, or nil if the sources have changed. The
+// Word itself does not lead there, and so keeps no closed library's memory alive.
+func (w *Word) Plan() *WordPlan {
+	if p := w.view.plan.Load(); p != nil && p.serial == w.serial {
+		return (*WordPlan)(p)
+	}
+	return nil
+}
+
+// A WordPlan is a plan with one source.
+type WordPlan plan
 
 // Load returns the source's raw number, for Since.
 //
 //go:norace
-func (w *Word) Load() uint64 {
-	if w.address != nil {
-		return *w.address
+func (p *WordPlan) Load() uint64 {
+	if p.address != nil {
+		return *p.address
 	}
-	return w.loadOther()
+	return p.loadOther()
 }
 
-func (w *Word) loadOther() uint64 {
-	if variable, ok := w.plan.sources[0].data.(*Variable); ok {
+func (p *WordPlan) loadOther() uint64 {
+	if variable, ok := p.sources[0].data.(*Variable); ok {
 		return variable.scalar.Load(variable.address)
 	}
-	return uint64(w.plan.sources[0].data.(*Counter).Sum())
+	return uint64(p.sources[0].data.(*Counter).Sum())
+}
+
+// wordAddress returns where the source's number is, if it is one 64-bit word.
+func (s *Source) wordAddress() *uint64 {
+	switch data := s.data.(type) {
+	case *Gauge:
+		return (*uint64)(unsafe.Pointer(&data.bits))
+	case *Variable:
+		if data.scalar.size == 8 {
+			return (*uint64)(data.address)
+		}
+	}
+	return nil
 }
 
 // Since returns the bits of the event's value. It declines anything out of the
@@ -77,7 +100,7 @@ func (w *Word) loadOther() uint64 {
 // little low, which only matters if the library then zeroes the variable.
 //
 //go:norace
-func (w *Word) Since(raw uint64) (bits uint64, ok bool) {
+func (w *Word) Since(p *WordPlan, raw uint64) (bits uint64, ok bool) {
 	if raw > w.largest {
 		return 0, false
 	}
@@ -87,5 +110,5 @@ func (w *Word) Since(raw uint64) (bits uint64, ok bool) {
 		}
 		*w.highest = raw
 	}
-	return raw + w.offset, w.view.plan.Load() == w.plan
+	return raw + w.offset, w.view.plan.Load() == (*plan)(p)
 }
