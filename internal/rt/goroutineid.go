@@ -1,7 +1,8 @@
-//go:build linux && (amd64 || arm64) && !go1.28
+//go:build (amd64 || arm64) && !go1.28
 
 package rt
 
+// The layout of g, unlike that of m, is the same on every system.
 const offsetGID = 152
 
 // GoroutineIDOffset returns where the runtime's g holds [GoroutineID], for
