@@ -3,12 +3,11 @@ package papi
 import (
 	"fmt"
 	"io"
-	"math"
+	"slices"
 	"strconv"
 	"strings"
-	"time"
-	"unicode"
-	"unicode/utf8"
+
+	"github.com/sdekit/sdekit/internal/termtext"
 )
 
 // WriteTable writes the report for people to read, as an indented tree.
@@ -23,19 +22,22 @@ func (r *RegionReport) String() string {
 	notes := []string{""}
 	for i, t := range r.Paths {
 		row := []string{
-			strings.Repeat("  ", len(t.Path)-1) + printable(t.Path[len(t.Path)-1]), strconv.FormatInt(t.Visits, 10),
-			formatSeconds(t.Inclusive), formatSeconds(t.Exclusive), formatSeconds(t.Median.Float()), formatSeconds(t.P99.Float()),
+			strings.Repeat("  ", len(t.Path)-1) + termtext.Printable(t.Path[len(t.Path)-1]), strconv.FormatInt(t.Visits, 10),
+			termtext.Seconds(t.Inclusive), termtext.Seconds(t.Exclusive), termtext.Seconds(t.Median.Float()), termtext.Seconds(t.P99.Float()),
 		}
 		for _, v := range t.Events {
 			if row = append(row, formatCell(v)); i == 0 {
-				rows[0] = append(rows[0], printable(v.Event()))
+				rows[0] = append(rows[0], termtext.Printable(v.Event()))
 			}
 		}
 		rows, notes = append(rows, row), append(notes, t.note())
 	}
+	columns := slices.Repeat([]termtext.Column{{Right: true}}, len(rows[0]))
+	columns[0].Right = false
+	termtext.Widen(columns, rows)
 	var table strings.Builder
-	for i, line := range align(rows) {
-		table.WriteString(strings.TrimRight(line+"  "+notes[i], " ") + "\n")
+	for i, row := range rows {
+		table.WriteString(strings.TrimRight(termtext.Align(columns, row)+termtext.Gap+notes[i], " ") + "\n")
 	}
 	if r.Misuse > 0 {
 		fmt.Fprintf(&table, "misuse: %d; sde:::sdekit::misuse has the regions and causes\n", r.Misuse)
@@ -56,33 +58,6 @@ func (t *RegionTotals) note() string {
 	return strings.Join(notes, ", ")
 }
 
-// align pads the first column on the right and the others on the left.
-func align(rows [][]string) []string {
-	widths := make([]int, len(rows[0]))
-	for _, row := range rows {
-		for i, cell := range row {
-			widths[i] = max(widths[i], utf8.RuneCountInString(cell))
-		}
-	}
-	lines := make([]string, len(rows))
-	for r, row := range rows {
-		line := fmt.Appendf(nil, "%-*s", widths[0], row[0])
-		for i, cell := range row[1:] {
-			line = fmt.Appendf(line, "  %*s", widths[i+1], cell)
-		}
-		lines[r] = string(line)
-	}
-	return lines
-}
-
-// printable keeps a library's text from controlling the terminal.
-func printable(text string) string {
-	if !utf8.ValidString(text) || strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) }) {
-		return strconv.Quote(text)
-	}
-	return text
-}
-
 func formatCell(v Value) string {
 	if v.Err() != nil {
 		return "-"
@@ -94,16 +69,4 @@ func formatCell(v Value) string {
 		return fmt.Sprint("~", n)
 	}
 	return fmt.Sprintf("~%.3g", v.Float()) // more digits would be noise
-}
-
-// formatSeconds keeps three digits.
-func formatSeconds(seconds float64) string {
-	if math.IsNaN(seconds) {
-		return "-"
-	}
-	d, unit := time.Duration(seconds*1e9), time.Duration(1)
-	for d/unit >= 1000 {
-		unit *= 10
-	}
-	return d.Round(unit).String()
 }
