@@ -66,7 +66,9 @@ func TestDoctorFindsMissingCapabilities(t *testing.T) {
 		testenv.Missing(t, "this machine cannot run the eBPF component")
 	}
 	perftest.Unprivileged(t, func(t *testing.T) {
-		contains(t, findings(t, "sdectl")["eBPF events"], "not permitted: ", "CAP_BPF")
+		found := findings(t, "sdectl")
+		contains(t, found["eBPF events"], "not permitted: ", "CAP_BPF")
+		contains(t, found["kernel events per goroutine"], "not permitted: ", "CAP_BPF", "papi.Thread")
 	})
 }
 
