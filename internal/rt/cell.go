@@ -38,15 +38,20 @@ func (w words) at(p int) *atomic.Uint64 {
 }
 
 // Add adds n whatever the gate says.
-func (c *Cell) Add(n int64) {
+func (c *Cell) Add(n int64) { c.Advance(uint64(n)) }
+
+// Advance adds n, and returns the current P's share of the sum before that.
+func (c *Cell) Advance(n uint64) (before uint64) {
 	word := c.pinWord()
 	if wordsAlias {
-		word.Add(uint64(n))
+		before = word.Add(n) - n
 	} else {
-		*(*int64)(unsafe.Pointer(word)) += n
+		before = word.Load()
+		*(*uint64)(unsafe.Pointer(word)) = before + n
 	}
 	unpin()
 	runtime.KeepAlive(c)
+	return before
 }
 
 // AddFloat adds x whatever the gate says.
