@@ -43,7 +43,7 @@ const maxOverflowFrames = 144
 func (o *Overflow) capture(source *registry.Source) {
 	var pcs [maxOverflowFrames]uintptr
 	o.stack = slices.Clone(pcs[:runtime.Callers(1, pcs[:])])
-	o.Regions = regionNames(region.Current())
+	o.Regions = region.Current().Names()
 	for _, label := range source.Labels() {
 		o.Labels = append(o.Labels, Label(label))
 	}

@@ -58,22 +58,6 @@ func (r *RegionReport) Find(path ...string) (RegionTotals, bool) {
 	return RegionTotals{}, false
 }
 
-func regionNames(p *region.Path) (names []string) {
-	for ; p != nil; p = p.Parent {
-		names = append(names, regionName(p))
-	}
-	slices.Reverse(names)
-	return names
-}
-
-func regionName(p *region.Path) string {
-	name := p.Name()
-	if name.Library == "" {
-		return name.Region
-	}
-	return name.Library + "::" + name.Region
-}
-
 // A reportNode is a path on its way into a report.
 type reportNode struct {
 	RegionTotals
@@ -113,7 +97,7 @@ func (w *RegionWatch) report() *RegionReport {
 func (n *reportNode) readTimes(t *pathTotals, secondsPerTick float64) {
 	inner, durations := t.inner.Sum(), hist.New()
 	t.durations.AddTo(durations)
-	n.name, n.Wait = regionName(t.path), t.path.Name().Kind != region.Work
+	n.name, n.Wait = t.path.Name().String(), t.path.Name().Kind != region.Work
 	n.Visits = int64(durations.Count)
 	n.Inclusive, n.Exclusive = durations.Sum*secondsPerTick, (durations.Sum-float64(inner))*secondsPerTick
 	n.Sent, n.SentBytes = t.sent.Sum(), t.sentBytes.Sum()

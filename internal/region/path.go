@@ -1,6 +1,7 @@
 package region
 
 import (
+	"slices"
 	"sync"
 	"sync/atomic"
 	"unique"
@@ -33,6 +34,15 @@ type Path struct {
 
 // Name returns the name of the path's innermost region.
 func (p *Path) Name() Name { return p.name.Value() }
+
+// Names returns those of the path's regions, from the outermost. The path may be nil.
+func (p *Path) Names() (names []string) {
+	for ; p != nil; p = p.Parent {
+		names = append(names, p.Name().String())
+	}
+	slices.Reverse(names)
+	return names
+}
 
 // A tree gives each path one address. Finding a known one takes no lock.
 type tree struct {

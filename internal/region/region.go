@@ -25,6 +25,14 @@ type Name struct {
 	Kind            Kind
 }
 
+// String returns LIBRARY::REGION.
+func (n Name) String() string {
+	if n.Library == "" {
+		return n.Region
+	}
+	return n.Library + "::" + n.Region
+}
+
 // A Region is one library instance's declaration.
 type Region struct {
 	name   unique.Handle[Name]
