@@ -18,16 +18,20 @@ func (s inherited) acquire([]Count) (*counters, error) {
 func (inherited) release(c *counters) { c.close() }
 func (inherited) close()              {}
 
-// openForChildren adds an event that is not inherited. Otherwise the kernel
-// may swap a thread's events with its child's identical ones to save work, the
-// child's exec uses up the originals' enable_on_exec, and later children count 0.
 func (c *counters) openForChildren(tid int) error {
-	anchor := dummy(software)
-	anchor.Mode = UserMode
-	fd, err := Open(anchor.Attr(anchor.Encodings[0]), tid, AnyCPU, NoLeader)
+	fd, err := openAnchor(tid)
 	if err != nil {
 		return err
 	}
 	c.fds = append(c.fds, fd)
 	return c.openOn(tid)
+}
+
+// openAnchor opens an event that is not inherited. Without one the kernel may
+// swap a thread's events with its child's identical ones to save work, the
+// child's exec uses up the originals' enable_on_exec, and later children count 0.
+func openAnchor(tid int) (fd int, err error) {
+	anchor := dummy(software)
+	anchor.Mode = UserMode
+	return Open(anchor.Attr(anchor.Encodings[0]), tid, AnyCPU, NoLeader)
 }
