@@ -1,0 +1,5 @@
+//go:build !linux
+
+package symbols
+
+func mapOwnProgram() []byte { return nil }
