@@ -5,10 +5,11 @@ import (
 	"slices"
 )
 
-// Targets for costing the same as a peer: to within the noise of a run, and to within 10%.
+// Targets for costing the same as a peer: to within the noise of a run, to within 10% and to within 2%.
 const (
 	noDearer         = 0.95
 	withinTenPercent = 0.91
+	withinTwoPercent = 1 / 1.02
 )
 
 // A pair holds a row's targets with one goroutine and with two.
@@ -85,6 +86,19 @@ func allRows() []row {
 				peers: []peer{{"PAPI", papiProgram("region", nil), 15}},
 			}
 		}),
+		withOneAndTwo(func(int) row {
+			return row{
+				name: "call-path", about: "count an event under its call path, 16 deep", ours: sampledCounter,
+				peers: []peer{{"pprof.Profile", pprofProfile, 20}, {"runtime.Callers", runtimeCallers, 0}},
+			}
+		}),
+		[]row{{
+			name: "cpu-sampling-1kHz", about: "a fixed computation while CPU time is sampled at 1 kHz", ours: computeSampled,
+			peers: []peer{{"unsampled", computeUnsampled, withinTwoPercent}},
+		}, {
+			name: "cpu-sampling-10kHz", about: "CPU time for each sample delivered, when asked for 10 kHz", ours: samplingInterval,
+			peers: []peer{{"asked for", budget(1e9 / fastRate), withinTwoPercent}},
+		}},
 		counterRows("counter-after", "add 1 to a counter whose listeners have left", counterAfterListeners),
 		recordRows("record-after", "record a latency after the listeners have left", recorderAfterListeners),
 		[]row{{
