@@ -19,6 +19,7 @@ const (
 	minorFaultsWord = iota
 	majorFaultsWord
 	switchesWord
+	gapsWord // grows when the words after it have missed something
 	clockWord
 	hardwareWords
 	words = hardwareWords + 3*maxCounters

@@ -208,7 +208,9 @@ func (m *goroutineMeter) report(values []papi.Value, rebase bool) {
 		}
 	}
 	for i := range m.terms {
-		if values[i] = m.terms[i].value(&total); !complete && values[i].Err() == nil {
+		t := &m.terms[i]
+		hasGaps := total[gapsWord] != 0 && (t.event.Hardware() || t.words[0] == clockWord)
+		if values[i] = t.value(&total); values[i].Err() == nil && (!complete || hasGaps) {
 			values[i] = values[i].WithMarks(papi.Incomplete)
 		}
 	}

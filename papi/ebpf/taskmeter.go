@@ -212,11 +212,15 @@ func sum(words []atomic.Uint64) (total uint64) {
 
 // misses reports whether some of the term may not have been counted.
 func (m *taskMeter) misses(t *taskTerm) bool {
-	if t.quantity == offCPU {
-		// A whole process can have threads that were asleep at Start and still are.
-		return m.scope != papi.Thread && m.scope != papi.Children || m.account.threadsOffCPU.Load() != 0
+	waiting := m.account.threadsOffCPU.Load() != 0
+	switch t.quantity {
+	case offCPU: // a whole process can have threads that were asleep at Start and still are
+		return waiting || m.scope != papi.Thread && m.scope != papi.Children
+	case runQueueWait: // a thread that reads its own is back, but was not seen to return
+		return waiting && m.scope == papi.Thread
+	default:
+		return t.call != "" && m.account.calls[unnamedCall].Load() != 0
 	}
-	return t.call != "" && m.account.calls[unnamedCall].Load() != 0
 }
 
 func (m *taskMeter) readWaits(rebase bool) (count uint64) {

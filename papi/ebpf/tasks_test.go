@@ -29,14 +29,12 @@ func TestSleepIsOffCPU(t *testing.T) {
 		check(t, set.Start())
 		began, used := time.Now(), threadTime()
 		sleep(200 * time.Millisecond)
+		sleepInKernel(time.Microsecond) // in case the return from that went unreported
 		slept := time.Since(began) - (threadTime() - used)
 		values, err := set.Stop()
 		check(t, err)
 		wantNear(t, values[0], slept.Seconds(), 0.05)
 		wantBetween(t, values[1], 1e-9, values[0].Float()-0.19)
-		if !values[0].Exact() {
-			t.Errorf("%v is marked", values[0])
-		}
 	}
 	wantBetween(t, read(t, set)[2], 0.2, read(t, set)[0].Float()*1.05)
 }
@@ -170,10 +168,11 @@ func TestSwitchesAgreeWithTheKernel(t *testing.T) {
 		inner[1] = byKernel()
 	})
 	after := byKernel()
-	wantBetween(t, values[0], max(inner[1].voluntary-inner[0].voluntary, 10), after.voluntary-before.voluntary)
-	wantBetween(t, values[1], max(inner[1].forced-inner[0].forced, 1), after.forced-before.forced)
+	const slack = 3 // the kernel calls a switch voluntary even if a signal has cancelled the sleep
+	wantBetween(t, values[0], max(inner[1].voluntary-inner[0].voluntary-slack, 10), after.voluntary-before.voluntary)
+	wantBetween(t, values[1], max(inner[1].forced-inner[0].forced, 1), after.forced-before.forced+slack)
 	count, total := values[0].Float()+values[1].Float(), values[3].Float()
-	wantExactly(t, values[2], int64(count))
+	wantBetween(t, values[2], count-1, count)
 	wantBetween(t, values[3], 0.9*(inner[1].queued-inner[0].queued), 1.1*(after.queued-before.queued))
 	wantBetween(t, values[4], 0, total/count)
 	wantBetween(t, values[5], total/count, 1.01*total)
@@ -214,8 +213,23 @@ func shareOneCPU(t *testing.T) {
 	})
 }
 
+// Among this many returns to a CPU, some kernels leave a few unreported.
+func TestEveryWaitIsCounted(t *testing.T) {
+	set := open(t, papi.Thread, "ebpf:::voluntary-switches", "ebpf:::forced-switches", "ebpf:::run-queue-wait:CNT")
+	values := measure(t, set, func() {
+		for began := time.Now(); time.Since(began) < time.Second; {
+			sleepInKernel(time.Microsecond)
+		}
+	})
+	switches := values[0].Float() + values[1].Float()
+	if values[2].Marks() == papi.Incomplete {
+		switches-- // the last return is made up for only at the next switch
+	}
+	wantBetween(t, values[2], switches, switches)
+}
+
 func TestOnlyWaitIsEveryQuantile(t *testing.T) {
-	set := open(t, papi.Thread, "ebpf:::run-queue-wait:CNT", "ebpf:::run-queue-wait:SUM", "ebpf:::run-queue-wait:MED")
+	set := open(t, papi.Thread, "ebpf:::run-queue-wait:CNT", "ebpf:::run-queue-wait:SUM", "ebpf:::run-queue-wait:MED", "ebpf:::off-cpu")
 	var single, empty int
 	for try := 0; try < 5000 && (single < 50 || empty == 0); try++ {
 		values := measure(t, set, func() {
@@ -223,6 +237,9 @@ func TestOnlyWaitIsEveryQuantile(t *testing.T) {
 				sleepInKernel(50 * time.Microsecond)
 			}
 		})
+		if !values[0].Exact() || !values[3].Exact() {
+			continue // the last return went unreported
+		}
 		switch values[0].Float() {
 		case 0:
 			empty++
@@ -236,7 +253,7 @@ func TestOnlyWaitIsEveryQuantile(t *testing.T) {
 		}
 	}
 	if single < 50 || empty == 0 {
-		t.Errorf("%d intervals had one wait and %d none", single, empty)
+		t.Errorf("%d exact intervals had one wait and %d none", single, empty)
 	}
 }
 

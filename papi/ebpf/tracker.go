@@ -79,7 +79,7 @@ func (t *tracker) prepare(multi bool) error {
 	if err := run(t.Programs["locate"], uint64(idOffset), 0); err != nil {
 		return err
 	}
-	if err := t.attach("on_switch"); err != nil {
+	if err := t.attach("on_switch_in", "on_switch_out"); err != nil {
 		return err
 	}
 	if err := t.attachProbes(multi); err != nil {

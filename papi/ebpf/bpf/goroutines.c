@@ -11,8 +11,9 @@ struct bpf_perf_event_value {
 };
 
 // The thread has its own faults and switches. The clock and the hardware
-// counters are the CPU's, and go on while the thread is away.
-enum { MINOR_FAULTS, MAJOR_FAULTS, SWITCHES, CLOCK, HARDWARE, WORDS = HARDWARE + 3 * COUNTERS };
+// counters are the CPU's, and go on while the thread is away. GAPS grows when
+// that time is not known, because the thread came back unseen.
+enum { MINOR_FAULTS, MAJOR_FAULTS, SWITCHES, GAPS, CLOCK, HARDWARE, WORDS = HARDWARE + 3 * COUNTERS };
 
 struct counts {
 	u64 word[WORDS];
@@ -33,7 +34,8 @@ struct board {
 struct thread {
 	u64 goroutine; // 0 unless a followed one has its turn
 	u64 record;
-	u64 returns; // to a CPU
+	u64 departures, gaps;
+	u64 absent, cpu_time; // it has left its CPU, with that much used
 	struct counts began, left, away;
 };
 
@@ -103,17 +105,24 @@ static __always_inline void read_thread(struct thread *t, struct counts *c)
 	struct task_struct *task = bpf_get_current_task_btf();
 	// A probe's program can itself be preempted.
 	for (int attempt = 0; attempt < 3; attempt++) {
-		u64 returns = *(volatile u64 *)&t->returns;
-		read_cpu(c);
+		u64 departures = *(volatile u64 *)&t->departures;
+		if (*(volatile u64 *)&t->absent) {
+			*c = t->left;
+			c->word[CLOCK] += cpu_time(task) - t->cpu_time;
+			add(t->gaps, 1);
+		} else {
+			read_cpu(c);
+		}
 #pragma unroll
 		for (int i = CLOCK; i < WORDS; i++)
 			c->word[i] -= *(volatile u64 *)&t->away.word[i];
-		if (returns == *(volatile u64 *)&t->returns)
+		if (departures == *(volatile u64 *)&t->departures)
 			break;
 	}
 	c->word[MINOR_FAULTS] = task->min_flt;
 	c->word[MAJOR_FAULTS] = task->maj_flt;
 	c->word[SWITCHES] = task->nvcsw + task->nivcsw;
+	c->word[GAPS] = t->gaps;
 }
 
 // hand_over ends the thread's turn, if any, and begins one for the goroutine
@@ -174,22 +183,45 @@ int resume_arm64(u64 *registers) { return resume(registers[6]); }
 SEC("uprobe")
 int suspend(void *registers) { return hand_over(0); }
 
-SEC("tp_btf/sched_switch")
-int on_switch(u64 *args)
+static __always_inline void end_absence(struct thread *t)
 {
-	struct thread *leaving = thread_of((void *)args[1]), *coming = thread_of((void *)args[2]);
 	struct counts now = {};
-	if (leaving && leaving->goroutine) {
-		read_cpu(&now);
-		leaving->left = now;
-	}
-	if (coming && coming->goroutine) {
-		read_cpu(&now);
+	read_cpu(&now);
 #pragma unroll
-		for (int i = CLOCK; i < WORDS; i++)
-			coming->away.word[i] += now.word[i] - coming->left.word[i];
-		coming->returns++;
+	for (int i = CLOCK; i < WORDS; i++)
+		t->away.word[i] += now.word[i] - t->left.word[i];
+	t->absent = 0;
+}
+
+SEC("tp_btf/sched_switch")
+int on_switch_out(u64 *args)
+{
+	struct task_struct *task = (void *)args[1];
+	struct thread *t = thread_of(task);
+	if (!t)
+		return 0;
+	t->departures++;
+	if (t->absent) {
+		end_absence(t);
+		t->away.word[CLOCK] -= cpu_time(task) - t->cpu_time;
+		t->gaps++;
 	}
+	if (t->goroutine) {
+		struct counts now = {};
+		read_cpu(&now);
+		t->left = now;
+		t->absent = 1;
+		t->cpu_time = cpu_time(task);
+	}
+	return 0;
+}
+
+SEC("tp_btf/sched_switch")
+int on_switch_in(u64 *args)
+{
+	struct thread *t = thread_of((void *)args[2]);
+	if (t && t->absent)
+		end_absence(t);
 	return 0;
 }
 

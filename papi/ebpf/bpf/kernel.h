@@ -41,9 +41,14 @@ struct task_io_accounting {
 	u64 read_bytes, write_bytes;
 };
 
+struct sched_entity {
+	u64 sum_exec_runtime;
+};
+
 struct task_struct {
 	struct thread_info thread_info;
 	unsigned int __state;
+	struct sched_entity se;
 	int pid, tgid;
 	struct task_struct *group_leader;
 	struct pid *thread_pid;
@@ -72,6 +77,13 @@ struct task_struct {
 	} name SEC(".maps")
 
 #define add(word, amount) ((void)__sync_fetch_and_add(&(word), amount))
+
+// cpu_time is exact as a task leaves its CPU, and up to a tick behind while it runs.
+// It stands in when a task's return to a CPU was not reported, which does happen.
+static __always_inline u64 cpu_time(struct task_struct *task)
+{
+	return task->se.sum_exec_runtime;
+}
 
 static __always_inline void *element(void *array, u32 index)
 {

@@ -46,6 +46,7 @@ struct thread {
 	u64 executed;  // that program has got as far as its exec
 	u64 watch;     // the entry in watched that the rest dates from
 	u64 left_at, queued_at, called_at;
+	u64 absent, cpu_time; // it has left its CPU, with that much used
 	u64 call;
 	u64 io_seen, read_bytes, written_bytes;
 };
@@ -226,10 +227,9 @@ static __always_inline struct thread *measured(struct task_struct *task)
 	return t;
 }
 
-// report posts a happening to the accounts, and returns its time.
-static __always_inline u64 report(struct task_struct *task, struct thread *t, enum happening happening)
+static __always_inline void report_at(u64 now, struct task_struct *task, struct thread *t, enum happening happening)
 {
-	struct entry e = {local_id(task->group_leader), local_id(task), happening, bpf_ktime_get_ns(), .before = *t};
+	struct entry e = {local_id(task->group_leader), local_id(task), happening, now, .before = *t};
 	int notices_io = happening == CALLED || happening == RETURNED || happening == ENDED;
 	if (notices_io && bpf_core_field_exists(task->ioac.read_bytes)) {
 		u64 read = task->ioac.read_bytes, written = task->ioac.write_bytes;
@@ -242,7 +242,30 @@ static __always_inline u64 report(struct task_struct *task, struct thread *t, en
 	struct ledger *l = element(&ledger, 0);
 	for (u32 i = 0; l && i < ACCOUNTS && i < l->accounts_used; i++)
 		post(i, &e);
-	return e.now;
+}
+
+// report posts a happening to the accounts, and returns its time.
+static __always_inline u64 report(struct task_struct *task, struct thread *t, enum happening happening)
+{
+	u64 now = bpf_ktime_get_ns();
+	report_at(now, task, t, happening);
+	return now;
+}
+
+static __always_inline void note_absence(struct task_struct *task, struct thread *t, enum happening why)
+{
+	t->left_at = report(task, t, why);
+	t->queued_at = why == SLEPT ? 0 : t->left_at; // only a sleep ends with a wakeup
+	t->absent = 1;
+	t->cpu_time = cpu_time(task);
+}
+
+// report_unseen_return makes up for a return to the CPU that on_switch_in was not told of.
+static __always_inline void report_unseen_return(struct task_struct *task, struct thread *t)
+{
+	u64 returned_at = bpf_ktime_get_ns() - (cpu_time(task) - t->cpu_time);
+	u64 earliest = t->queued_at ?: t->left_at;
+	report_at(returned_at > earliest ? returned_at : earliest, task, t, RESUMED);
 }
 
 SEC("tp_btf/sched_process_fork")
@@ -292,7 +315,7 @@ int on_first_wakeup(u64 *args)
 	struct task_struct *task = (void *)args[0];
 	struct thread *t = measured(task);
 	if (t)
-		t->left_at = t->queued_at = report(task, t, BORN);
+		note_absence(task, t, BORN);
 	return 0;
 }
 
@@ -311,11 +334,13 @@ int on_switch_out(u64 *args)
 	enum { TASK_RUNNING = 0, TASK_DEAD = 0x80 };
 	struct task_struct *task = (void *)args[1];
 	struct thread *t = measured(task);
-	if (!t || task->__state & TASK_DEAD)
+	if (!t)
 		return 0;
+	if (t->absent)
+		report_unseen_return(task, t);
 	int forced = (__u8)args[0] || task->__state == TASK_RUNNING;
-	t->left_at = report(task, t, forced ? PREEMPTED : SLEPT);
-	t->queued_at = forced ? t->left_at : 0; // no wakeup follows a preemption
+	if (!(task->__state & TASK_DEAD))
+		note_absence(task, t, forced ? PREEMPTED : SLEPT);
 	return 0;
 }
 
@@ -324,8 +349,10 @@ int on_switch_in(u64 *args)
 {
 	struct task_struct *task = (void *)args[2];
 	struct thread *t = measured(task);
-	if (t)
+	if (t) {
 		report(task, t, RESUMED);
+		t->absent = 0;
+	}
 	return 0;
 }
 
