@@ -25,26 +25,26 @@ type formula struct {
 // A formulaParser appends the events that it meets to terms.
 type formulaParser struct {
 	scanner
-	terms []Name
-	size  int
+	terms        []Name
+	perf         map[string]int // the terms of perf events, which would each take a counter if repeated
+	size, events int            // of the present formula
 }
 
 // parse reads an event or a derived event, and returns the title of its values.
 func (p *formulaParser) parse(text string) (title string, f *formula, err error) {
-	p.rest, p.size, title = text, 0, text
+	p.rest, p.size, p.events, title = text, 0, 0, text
 	label := p.takeWhile(isWordRune)
 	if p.skipSpace(); label != "" && p.take("=") {
 		title = label
 	} else {
 		p.rest = text
 	}
-	firstTerm := len(p.terms)
 	f, err = p.operation(0)
 	switch {
 	case err != nil:
 	case p.rest != "":
 		err = p.unexpected()
-	case len(p.terms) == firstTerm:
+	case p.events == 0:
 		err = errors.New("it names no event")
 	}
 	if err != nil && !strings.Contains(text, " ") && (title != text || strings.Count(text, ":::")+strings.Count(text, presetPrefix) > 1) {
@@ -95,8 +95,22 @@ func (p *formulaParser) operand() (*formula, error) {
 		}
 	}
 	name, err := p.name()
+	return &formula{term: p.termFor(name)}, err
+}
+
+func (p *formulaParser) termFor(name Name) int {
+	p.events++
+	if name.Component == "perf" {
+		if term, ok := p.perf[name.String()]; ok && (p.size > 1 || p.rest != "") { // only operands share, since a column may have a handler
+			return term
+		}
+		if p.perf == nil {
+			p.perf = map[string]int{}
+		}
+		p.perf[name.String()] = len(p.terms)
+	}
 	p.terms = append(p.terms, name)
-	return &formula{term: len(p.terms) - 1}, err
+	return len(p.terms) - 1
 }
 
 var errDivisionByZero = fmt.Errorf("%w: division by zero", ErrNoValue)

@@ -41,7 +41,12 @@ func openMeters(scope Scope, names []Name) (*meters, error) {
 	for i, name := range names {
 		c, err := componentFor(scope, name)
 		if err == nil && name.Optional && name.Component != "sde" {
-			err = tryAlone(c, scope, name) // an sde event can appear later; others cannot
+			// An sde event can appear later; others are tried now. Keeping the
+			// trial open lets the real meter share whatever it had to load.
+			var trial Meter
+			if trial, err = c.Open(scope, []Name{name}); err == nil {
+				defer trial.Close()
+			}
 		}
 		switch {
 		case err != nil && name.Optional:
@@ -69,14 +74,6 @@ func openMeters(scope Scope, names []Name) (*meters, error) {
 		m.parts = append(m.parts, part{meter, terms})
 	}
 	return m, nil
-}
-
-func tryAlone(c Component, scope Scope, name Name) error {
-	meter, err := c.Open(scope, []Name{name})
-	if err != nil {
-		return err
-	}
-	return meter.Close()
 }
 
 func (m *meters) start() error {

@@ -94,3 +94,13 @@ func FuzzEventLists(f *testing.F) {
 		}
 	})
 }
+
+func TestOperandsShareThePerfEventsNamedBefore(t *testing.T) {
+	columns, terms, err := parseColumns(Process, []string{"PAPI_TOT_INS, PAPI_TOT_CYC, ipc=PAPI_TOT_INS / PAPI_TOT_CYC, PAPI_TOT_INS"})
+	if err != nil || len(terms) != 3 {
+		t.Fatalf("got %v, %v", terms, err)
+	}
+	if ipc := columns[2].evaluate([]Value{IntValue(6, Cumulative), IntValue(4, Cumulative), {}}); ipc.Float() != 1.5 {
+		t.Errorf("ipc = %v", ipc)
+	}
+}
