@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sdekit/sdekit/internal/glob"
 	"github.com/sdekit/sdekit/internal/registry"
 )
 
@@ -92,24 +93,9 @@ func (s *selection) selectors(component, event string) (selectors []registry.Lab
 	return selectors
 }
 
-func matchEvent(glob, component, name string) bool {
+func matchEvent(wanted, component, name string) bool {
 	if component == "perf" {
-		return matchGlob(strings.ToLower(glob), strings.ToLower(name))
+		return glob.Match(strings.ToLower(wanted), strings.ToLower(name))
 	}
-	return matchGlob(glob, name) || strings.Contains(name, `"`) && matchGlob(glob, strings.ReplaceAll(name, `"`, ""))
-}
-
-func matchGlob(glob, text string) bool {
-	literal, glob, hasStar := strings.Cut(glob, "*")
-	text, matches := strings.CutPrefix(text, literal)
-	if !hasStar {
-		return matches && text == ""
-	}
-	for matches {
-		if literal, glob, hasStar = strings.Cut(glob, "*"); !hasStar {
-			return strings.HasSuffix(text, literal)
-		}
-		_, text, matches = strings.Cut(text, literal)
-	}
-	return false
+	return glob.Match(wanted, name) || strings.Contains(name, `"`) && glob.Match(wanted, strings.ReplaceAll(name, `"`, ""))
 }
