@@ -1,0 +1,126 @@
+package trace
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Definitions describe what a stream's events refer to.
+type Definitions struct {
+	Origin     time.Time     // the run's start
+	Start, End time.Duration // of the part that the stream covers
+	Processes  []Process
+	Locations  []Location
+	Regions    []Region
+	Metrics    []Metric
+	Frames     []Frame // the first stands for no frame
+}
+
+// A Process is one of a run's.
+type Process struct {
+	Host, Program string
+	PID           int
+	Rank          int // negative if it has none
+	Procs         int // how many of its locations can run at once; 0 if unknown
+}
+
+func (p Process) String() string {
+	if p.Rank >= 0 {
+		return fmt.Sprintf("%s rank %d on %s", p.Program, p.Rank, p.Host)
+	}
+	return fmt.Sprintf("%s pid %d on %s", p.Program, p.PID, p.Host)
+}
+
+// A LocationKind says what a location is.
+type LocationKind uint8
+
+const (
+	Goroutine LocationKind = iota
+	Thread
+	WholeProcess // it has values and samples, but no regions
+)
+
+// A Location is where events happen one after another.
+type Location struct {
+	Process int
+	Kind    LocationKind
+	ID      uint64 // among its process's locations of that kind
+	Name    string // may be empty
+}
+
+func (l Location) String() string {
+	switch {
+	case l.Name != "":
+		return l.Name
+	case l.Kind == Goroutine:
+		return fmt.Sprint("goroutine ", l.ID)
+	case l.Kind == Thread:
+		return fmt.Sprint("thread ", l.ID)
+	}
+	return "process"
+}
+
+// A Role says what a location does in a region.
+type Role uint8
+
+const (
+	Work    Role = iota
+	Wait         // for something that the trace does not show
+	Flow         // it waits for a message
+	Barrier      // it waits for the other parties
+	Tracer       // it waits for the tracer
+	Unknown      // the trace has lost which region it is
+)
+
+func (r Role) String() string {
+	return [...]string{"work", "wait", "flow", "barrier", "tracer", "unknown"}[min(r, Unknown)]
+}
+
+// A Region is a stretch of code, a flow or a barrier. All processes share one.
+type Region struct {
+	Library, Name string
+	Labels        []Label
+	Role          Role
+}
+
+// A Label tells a library's instances apart.
+type Label struct{ Name, Value string }
+
+// ShortName is the same for all instances of a library: "library::name".
+func (r Region) ShortName() string {
+	if r.Library == "" {
+		return r.Name
+	}
+	return r.Library + "::" + r.Name
+}
+
+// String adds the labels to the short name.
+func (r Region) String() string {
+	if len(r.Labels) == 0 {
+		return r.ShortName()
+	}
+	var labels []string
+	for _, label := range r.Labels {
+		value := label.Value
+		if strings.ContainsAny(value, `,={}"`) {
+			value = strconv.Quote(value)
+		}
+		labels = append(labels, label.Name+"="+value)
+	}
+	return r.ShortName() + "{" + strings.Join(labels, ",") + "}"
+}
+
+// A Metric is a counter track or a source of samples. Values are their whole process's.
+type Metric struct {
+	Name, Unit string
+	Cumulative bool
+}
+
+// A Frame is a function in a call stack.
+type Frame struct {
+	Caller         int // a lower index; 0 for the outermost frame
+	Function, File string
+	Line           int
+}
