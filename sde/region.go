@@ -56,3 +56,11 @@ func (s Span) End() {
 		region.End(s.span)
 	}
 }
+
+// NameGoroutine gives the calling goroutine a name for traces, such as "worker 3".
+// It lasts until the goroutine exits, and so reaches tracers that start later.
+func NameGoroutine(name string) {
+	if rt.Enabled {
+		region.NameGoroutine(name)
+	}
+}

@@ -3,6 +3,7 @@ package region
 
 import (
 	"hash/maphash"
+	"sync/atomic"
 	"unique"
 
 	"github.com/sdekit/sdekit/internal/registry"
@@ -38,7 +39,12 @@ type Region struct {
 	name   unique.Handle[Name]
 	hash   uint32
 	Labels registry.Labels
+	// Traced is where each running tracer keeps its number for the region.
+	Traced [MaxTracers]atomic.Uint64
 }
+
+// MaxTracers is how many tracers can run at once.
+const MaxTracers = 4
 
 var seed = maphash.MakeSeed()
 

@@ -62,3 +62,9 @@ func readBoth() (best instant) {
 	}
 	return best
 }
+
+// Now returns the present in ticks, and on the monotonic clock.
+func Now() (ticks int64, monotonic time.Duration) {
+	now := readBoth()
+	return now.ticks, now.since
+}

@@ -1,0 +1,7 @@
+package tracer
+
+// SmallQueue lets a test fill the queue with few events.
+func SmallQueue(s *settings) error {
+	s.queue = 2 * writeSize
+	return nil
+}

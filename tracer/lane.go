@@ -1,0 +1,144 @@
+package tracer
+
+import (
+	"github.com/sdekit/sdekit/internal/region"
+	"github.com/sdekit/sdekit/internal/rt"
+	"github.com/sdekit/sdekit/internal/tracefile"
+	"github.com/sdekit/sdekit/papi"
+)
+
+// A lane is what a tracer knows of one goroutine, which alone uses it.
+type lane struct {
+	buffer    *buffer // that has its latest record; nil if the next one must state the depth afresh
+	time      int64   // of that record
+	depth     int     // regions open in the trace
+	goroutine uint64
+
+	lost      uint64 // events dropped since the latest record
+	lostSince int64
+	hidden    int // regions open whose enter was dropped
+
+	muted  bool // it is doing the tracer's own work
+	values []papi.Value
+}
+
+// advance accounts for a record and returns its time. A goroutine's times rise
+// strictly, which is how a reader orders its records across buffers.
+func (l *lane) advance(head tracefile.Head, time int64) int64 {
+	l.time = max(time, l.time+1)
+	l.depth += head.Nesting()
+	return l.time
+}
+
+func (t *Tracer) acquireLane() *lane {
+	l := t.lanes.Acquire()
+	if l.goroutine == 0 {
+		l.goroutine = rt.GoroutineID()
+		if name := region.GoroutineName(); name != "" {
+			t.catalog.name(l.goroutine, name)
+		}
+	}
+	return l
+}
+
+func (t *Tracer) releaseLane(l *lane) {
+	if l.depth == 0 && l.lost == 0 && l.hidden == 0 && !l.muted {
+		t.lanes.Release(l)
+	}
+}
+
+// mute keeps the calling goroutine out of the trace.
+func (t *Tracer) mute() {
+	l := t.acquireLane()
+	l.muted, l.buffer = true, nil
+}
+
+// recordPlain is record for a plain enter or leave. It is quick when the goroutine
+// has the latest record of its P, and that P the latest of the goroutine.
+func (t *Tracer) recordPlain(head tracefile.Head, nesting int, time int64) {
+	if rt.Fast() {
+		goroutine, p := rt.GoroutineID(), rt.Pin()
+		if buffers := t.buffers.All(); uint(p) < uint(len(buffers)) {
+			if b := buffers[p]; b != nil && b.goroutine == goroutine {
+				l, position := b.lane, b.written.Load()
+				if n := uint32(position); n < bufferWords-1 && l.buffer == b {
+					time = max(time, b.time+1)
+					b.words[n], b.words[n+1] = uint64(head), uint64(time)
+					b.time, l.time = time, time
+					l.depth += nesting
+					rt.Publish(&b.written, position+2)
+					rt.Unpin()
+					return
+				}
+			}
+		}
+		rt.Unpin()
+	}
+	t.record(head, time)
+}
+
+// record adds an event of the calling goroutine to the trace.
+func (t *Tracer) record(head tracefile.Head, time int64, fields ...uint64) {
+	l := t.acquireLane()
+	if l.muted {
+		return
+	}
+	if head.Nesting() < 0 && t.boundaries != nil {
+		t.boundaries.recordOn(l, time)
+	}
+	t.recordOn(l, head, time, fields...)
+	if head.Nesting() > 0 && t.boundaries != nil {
+		t.boundaries.recordOn(l, time)
+	}
+	t.releaseLane(l)
+}
+
+func (t *Tracer) recordOn(l *lane, head tracefile.Head, time int64, fields ...uint64) {
+	if t.closeGap(l, time) && t.put(l, head, time, fields...) {
+		return
+	}
+	if l.lost++; l.lost == 1 {
+		l.lostSince = max(time, l.time)
+	}
+	l.buffer = nil
+	if nesting := head.Nesting(); l.hidden+nesting >= 0 {
+		l.hidden += nesting
+	} else {
+		l.depth--
+	}
+	t.catalog.lose(time)
+}
+
+// closeGap records what the goroutine lost, if anything, and enters the regions
+// that it entered meanwhile, as unknown ones.
+func (t *Tracer) closeGap(l *lane, time int64) bool {
+	if l.lost > 0 {
+		if !t.put(l, tracefile.Gap.Head(), time, l.lost, uint64(max(time-l.lostSince, 0))) {
+			return false
+		}
+		l.lost = 0
+	}
+	for ; l.hidden > 0; l.hidden-- {
+		if !t.put(l, tracefile.EnterHead(0), time) {
+			return false
+		}
+	}
+	return true
+}
+
+// put appends a record, making room if need be, and reports whether it could.
+// A full buffer is encoded here: with every P busy, nobody else would get to it.
+func (t *Tracer) put(l *lane, head tracefile.Head, time int64, fields ...uint64) bool {
+	var w waiter
+	for {
+		b := t.buffers.Pin()
+		ok := b.tryAppend(l, head, time, fields)
+		rt.Unpin()
+		if ok {
+			return true
+		}
+		if !b.vacate(&t.queue) && !w.waitToVacate(t, l, b) {
+			return false
+		}
+	}
+}
