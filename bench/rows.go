@@ -99,6 +99,7 @@ func allRows() []row {
 			name: "cpu-sampling-10kHz", about: "CPU time for each sample delivered, when asked for 10 kHz", ours: samplingInterval,
 			peers: []peer{{"asked for", budget(1e9 / fastRate), withinTwoPercent}},
 		}},
+		traceRows(),
 		counterRows("counter-after", "add 1 to a counter whose listeners have left", counterAfterListeners),
 		recordRows("record-after", "record a latency after the listeners have left", recorderAfterListeners),
 		[]row{{
