@@ -46,7 +46,7 @@ func (r *Region) Begin() Span {
 }
 
 //go:noinline
-func (r *Region) begin() Span { return Span{region.Begin((*region.Region)(r), 0, 0)} }
+func (r *Region) begin() Span { return Span{region.Enter((*region.Region)(r))} }
 
 // End leaves the region, on the goroutine that entered it. It also ends regions
 // inside it whose End was skipped. Those, a second End and an End on another

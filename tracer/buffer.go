@@ -8,18 +8,10 @@ import (
 	"github.com/sdekit/sdekit/internal/tracefile"
 )
 
-// bufferWords makes a buffer 64 KiB, which is 4096 plain events.
-const bufferWords = 8192
-
 // A buffer holds one P's raw records, in order of time. Only the goroutine
 // pinned to that P appends, and anyone may flush.
 type buffer struct {
-	// A position is a count of words in its low half, and of restarts in its high half.
-	written   atomic.Uint64
-	goroutine uint64 // whose records are being appended
-	lane      *lane  // that goroutine's
-	time      int64  // of the latest record
-	words     [bufferWords]uint64
+	rt.Tape // its Written is a position: a count of words, and above that of restarts
 
 	appending sync.Mutex // stands in for pinning, where there is none
 	flushing  sync.Mutex
@@ -61,11 +53,11 @@ func (b *buffer) encode(q *queue) bool {
 	if !b.chunker.send(q) {
 		return false
 	}
-	from, to := b.flushed.Load(), b.written.Load()
+	from, to := b.flushed.Load(), b.Written.Load()
 	if from>>32 != to>>32 {
 		from = 0
 	}
-	if raw := b.words[uint32(from):uint32(to)]; len(raw) > 0 {
+	if raw := b.Words[uint32(from):uint32(to)]; len(raw) > 0 {
 		b.chunker.unsent = b.chunker.encoder.Append(b.chunker.unsent, raw)
 		b.flushed.Store(to)
 	}
@@ -78,20 +70,20 @@ func (b *buffer) tryAppend(l *lane, head tracefile.Head, time int64, fields []ui
 		b.appending.Lock()
 		defer b.appending.Unlock()
 	}
-	position := b.written.Load()
-	if int(uint32(position))+4+len(fields) > bufferWords {
+	position := b.Written.Load()
+	if int(uint32(position))+4+len(fields) > rt.TapeWords {
 		if b.flushed.Load() != position {
 			return false
 		}
 		position = (position>>32 + 1) << 32
 	}
-	words := b.words[uint32(position):uint32(position)]
-	if l.buffer != b || b.goroutine != l.goroutine {
-		words = append(words, uint64(tracefile.SwitchHead(l.depth)), l.goroutine)
-		l.buffer, b.goroutine, b.lane = b, l.goroutine, l
+	words := b.Words[uint32(position):uint32(position)]
+	if l.Tape != &b.Tape || b.Goroutine != l.goroutine {
+		words = append(words, uint64(tracefile.SwitchHead(l.Depth)), l.goroutine)
+		l.Tape, b.Goroutine, b.Track = &b.Tape, l.goroutine, &l.Track
 	}
-	b.time = l.advance(head, max(time, b.time))
-	words = append(append(words, uint64(head), uint64(b.time)), fields...)
-	rt.Publish(&b.written, position+uint64(len(words)))
+	b.Time = l.advance(head, max(time, b.Time))
+	words = append(append(words, uint64(head), uint64(b.Time)), fields...)
+	rt.Publish(&b.Written, position+uint64(len(words)))
 	return true
 }

@@ -24,7 +24,6 @@ const (
 const (
 	waitRegion  = 1
 	otherRegion = 2
-	excluded    = 1<<32 - 1
 )
 
 // A catalog holds the definitions that have yet to be written.

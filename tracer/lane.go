@@ -9,9 +9,7 @@ import (
 
 // A lane is what a tracer knows of one goroutine, which alone uses it.
 type lane struct {
-	buffer    *buffer // that has its latest record; nil if the next one must state the depth afresh
-	time      int64   // of that record
-	depth     int     // regions open in the trace
+	rt.Track  // with no Tape, the next record states the depth afresh
 	goroutine uint64
 
 	lost      uint64 // events dropped since the latest record
@@ -25,9 +23,9 @@ type lane struct {
 // advance accounts for a record and returns its time. A goroutine's times rise
 // strictly, which is how a reader orders its records across buffers.
 func (l *lane) advance(head tracefile.Head, time int64) int64 {
-	l.time = max(time, l.time+1)
-	l.depth += head.Nesting()
-	return l.time
+	l.Time = max(time, l.Time+1)
+	l.Depth += head.Nesting()
+	return l.Time
 }
 
 func (t *Tracer) acquireLane() *lane {
@@ -42,7 +40,7 @@ func (t *Tracer) acquireLane() *lane {
 }
 
 func (t *Tracer) releaseLane(l *lane) {
-	if l.depth == 0 && l.lost == 0 && l.hidden == 0 && !l.muted {
+	if l.Depth == 0 && l.lost == 0 && l.hidden == 0 && !l.muted {
 		t.lanes.Release(l)
 	}
 }
@@ -50,31 +48,7 @@ func (t *Tracer) releaseLane(l *lane) {
 // mute keeps the calling goroutine out of the trace.
 func (t *Tracer) mute() {
 	l := t.acquireLane()
-	l.muted, l.buffer = true, nil
-}
-
-// recordPlain is record for a plain enter or leave. It is quick when the goroutine
-// has the latest record of its P, and that P the latest of the goroutine.
-func (t *Tracer) recordPlain(head tracefile.Head, nesting int, time int64) {
-	if rt.Fast() {
-		goroutine, p := rt.GoroutineID(), rt.Pin()
-		if buffers := t.buffers.All(); uint(p) < uint(len(buffers)) {
-			if b := buffers[p]; b != nil && b.goroutine == goroutine {
-				l, position := b.lane, b.written.Load()
-				if n := uint32(position); n < bufferWords-1 && l.buffer == b {
-					time = max(time, b.time+1)
-					b.words[n], b.words[n+1] = uint64(head), uint64(time)
-					b.time, l.time = time, time
-					l.depth += nesting
-					rt.Publish(&b.written, position+2)
-					rt.Unpin()
-					return
-				}
-			}
-		}
-		rt.Unpin()
-	}
-	t.record(head, time)
+	l.muted, l.Tape = true, nil
 }
 
 // record adds an event of the calling goroutine to the trace.
@@ -98,13 +72,13 @@ func (t *Tracer) recordOn(l *lane, head tracefile.Head, time int64, fields ...ui
 		return
 	}
 	if l.lost++; l.lost == 1 {
-		l.lostSince = max(time, l.time)
+		l.lostSince = max(time, l.Time)
 	}
-	l.buffer = nil
+	l.Tape = nil
 	if nesting := head.Nesting(); l.hidden+nesting >= 0 {
 		l.hidden += nesting
 	} else {
-		l.depth--
+		l.Depth--
 	}
 	t.catalog.lose(time)
 }

@@ -9,52 +9,56 @@ import (
 // observer keeps the methods of [region.Observer] out of the public type.
 type observer Tracer
 
-// number returns r's number in the trace, or excluded.
-func (o *observer) number(r *region.Region) uint32 {
-	if entry := r.Traced[o.slot%region.MaxTracers].Load() ^ o.serial; entry>>32 == 0 {
-		return uint32(entry)
+// excluded stands in for the head of a region that a filter leaves out. No stamp takes it.
+const excluded tracefile.Head = 1 << 31
+
+// head returns that of r's plain enter, or excluded.
+func (o *observer) head(r *region.Region) tracefile.Head {
+	if entry := r.Traced[o.slot].Load() ^ o.serial; entry>>32 == 0 {
+		return tracefile.Head(entry)
 	}
-	return o.define(r)
+	head := excluded
+	if name := r.Name(); o.settings.wants(name.Library, name.Region) {
+		head = tracefile.EnterHead(o.catalog.region(r))
+	}
+	r.Traced[o.slot].Store(o.serial | uint64(head))
+	return head
 }
 
-func (o *observer) define(r *region.Region) uint32 {
-	id := uint32(excluded)
-	if name := r.Name(); o.settings.wants(name.Library, name.Region) {
-		id = o.catalog.region(r)
+func (o *observer) Solo() region.Solo {
+	if o.boundaries != nil {
+		return region.Solo{}
 	}
-	r.Traced[o.slot].Store(o.serial | uint64(id))
-	return id
+	return region.Solo{Tapes: rt.TapesOf(&o.buffers), Slot: uint(o.slot), Serial: o.serial}
 }
+
+func (o *observer) Track() *rt.Track { return &(*Tracer)(o).acquireLane().Track }
 
 func (o *observer) Enter(v *region.Visit) {
-	switch t, id := (*Tracer)(o), o.number(v.Region); {
-	case id == excluded:
+	switch t, head := (*Tracer)(o), o.head(v.Region); {
+	case head == excluded:
 	case v.Region.Name().Kind == region.Barrier:
-		t.record(tracefile.EnterBarrier.Head(), v.Start, uint64(id), v.Key, uint64(max(v.Parties, 0)))
-	case t.boundaries != nil:
-		t.record(tracefile.EnterHead(id), v.Start)
+		t.record(tracefile.EnterBarrier.Head(), v.Start, head.Region(), v.Key, uint64(max(v.Parties, 0)))
 	default:
-		t.recordPlain(tracefile.EnterHead(id), 1, v.Start)
+		t.record(head, v.Start)
 	}
 }
 
 func (o *observer) Leave(v *region.Visit) {
 	switch t := (*Tracer)(o); {
-	case o.number(v.Region) == excluded:
+	case o.head(v.Region) == excluded:
 	case v.Lost:
 		t.record(tracefile.LeaveLate.Head(), v.End)
 	case v.Received:
 		t.record(tracefile.LeaveWith.Head(), v.End, v.Key)
-	case t.boundaries != nil:
-		t.record(tracefile.LeaveHead, v.End)
 	default:
-		t.recordPlain(tracefile.LeaveHead, -1, v.End)
+		t.record(tracefile.LeaveHead, v.End)
 	}
 }
 
 func (o *observer) Send(_ *region.Path, flow *region.Region, id uint64, bytes int) {
-	if number := o.number(flow); number != excluded {
-		(*Tracer)(o).record(tracefile.Send.Head(), rt.Ticks(), uint64(number), id, uint64(max(bytes, 0)))
+	if head := o.head(flow); head != excluded {
+		(*Tracer)(o).record(tracefile.Send.Head(), rt.Ticks(), head.Region(), id, uint64(max(bytes, 0)))
 	}
 }
 

@@ -42,8 +42,8 @@ func (t *Tracer) addForProcess(kind tracefile.Kind, time int64, fields ...uint64
 // addWait records that a goroutine waited for the writer.
 func (t *Tracer) addWait(l *lane, from, to int64) {
 	enter, leave := tracefile.EnterHead(waitRegion), tracefile.LeaveHead
-	depth := l.depth
-	l.buffer = nil
+	depth := l.Depth
+	l.Tape = nil
 	t.addAside(
 		sideRecord{goroutine: l.goroutine, depth: depth, head: enter, time: l.advance(enter, from)},
 		sideRecord{goroutine: l.goroutine, depth: depth + 1, head: leave, time: l.advance(leave, to)})

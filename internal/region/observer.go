@@ -24,17 +24,18 @@ type Observer interface {
 
 // A Visit is one stay in a region. Times are in [rt.Ticks].
 type Visit struct {
-	Path       *Path
-	Region     *Region // nil if this only attaches the goroutine to Path
-	Start, End int64
-	Inner      int64  // spent in regions inside it, on this goroutine
-	Key        uint64 // a barrier's round, or the id that a flow received
-	Parties    int32  // of a barrier
-	Received   bool   // a flow's wait ended with a message
-	Folded     bool   // its path is its parent's, which is an Other path
-	Lost       bool   // it was ended on another goroutine, so End means nothing
-	id         uint64
-	seenBy     *audience
+	Path         *Path
+	Region       *Region // nil if this only attaches the goroutine to Path
+	Start, End   int64
+	Inner        int64  // spent in regions inside it, on this goroutine
+	Key          uint64 // a barrier's round, or the id that a flow received
+	Parties      int32  // of a barrier
+	Received     bool   // a flow's wait ended with a message
+	Folded       bool   // its path is its parent's, which is an Other path
+	Lost         bool   // it was ended on another goroutine, so End means nothing
+	id           uint64
+	seenBy       *audience
+	stampedBelow uint64 // the stack's stamped, before this visit
 }
 
 // An audience is the observers at one time. Those of one unbroken stretch of
@@ -43,15 +44,19 @@ type audience struct {
 	observers []Observer
 	session   uint64 // in the top bits, as it is in the ids of visits
 	paths     *tree
+	key       uint64 // unlike any other audience's
+	soloist   Soloist
+	solo      Solo // zero unless the soloist is alone
 }
 
 const sessionShift = 40
 
 var (
-	present  atomic.Pointer[audience] // nil while nobody observes
-	changing sync.Mutex
-	members  []*Observer
-	sessions uint64
+	present   atomic.Pointer[audience] // nil while nobody observes
+	changing  sync.Mutex
+	members   []*Observer
+	sessions  uint64
+	audiences uint64
 )
 
 // Observers is how many there are. It is accessed atomically.
@@ -79,7 +84,8 @@ func changeMembers(change func()) {
 		present.Store(nil)
 		return
 	}
-	next := new(audience)
+	audiences++
+	next := &audience{key: audiences}
 	if old := present.Load(); old != nil {
 		next.session, next.paths = old.session, old.paths
 	} else {
@@ -90,6 +96,9 @@ func changeMembers(change func()) {
 		if *m != nil {
 			next.observers = append(next.observers, *m)
 		}
+	}
+	if soloist, ok := (*members[0]).(Soloist); ok && len(members) == 1 && rt.Fast() {
+		next.soloist, next.solo = soloist, soloist.Solo()
 	}
 	present.Store(next)
 }

@@ -76,13 +76,7 @@ func Begin(r *Region, round uint64, parties int) Span {
 		a.misuse(r, registry.OverLimit)
 		return Span{}
 	}
-	path := a.paths.find(parent, r)
-	if path == nil {
-		path = a.paths.child(parent, r)
-	}
-	if parent == nil {
-		s.noteOutermost(path)
-	}
+	path := s.pathInside(a, parent, r)
 	v := s.push(a, path)
 	v.Region, v.Key, v.Parties, v.Folded = r, round, int32(parties), path == parent
 	v.Start = rt.Ticks()
@@ -90,6 +84,7 @@ func Begin(r *Region, round uint64, parties int) Span {
 	for _, o := range a.observers {
 		o.Enter(v)
 	}
+	s.grantPass(a)
 	return Span{r, s, id}
 }
 
@@ -100,11 +95,10 @@ func Recv(span Span, id uint64) {
 			s.visits[i].Key, s.visits[i].Received = id, true
 		}
 	}
-	End(span)
+	end(span)
 }
 
-// End leaves the span's region.
-func End(span Span) {
+func end(span Span) {
 	a := present.Load()
 	if a == nil || span == (Span{}) {
 		return
@@ -136,6 +130,7 @@ func End(span Span) {
 // goroutine took for outermost regions were inside it.
 func (a *audience) endUnseen(span Span, now int64) {
 	if s := stacks.Get(); s != nil && s.session == a.session {
+		s.innermost(a)
 		s.popSkipped(a, 0, now)
 		for path := range s.outermost.all {
 			a.unseen(path)

@@ -16,7 +16,10 @@ const idMask = 1<<sessionShift - 1
 
 // A stack is a goroutine's open regions.
 type stack struct {
+	pass      rt.Pass // first, so that a stamp finds the stack; it holds a key only while visits has room
+	stamped   uint64  // the id of the visit on top, if it may end with a stamp
 	visits    []Visit
+	key       uint64 // of the audience that it is up to date with
 	session   uint64
 	begun     uint64
 	outermost pathSet // in case they prove to be inside an unseen region
@@ -30,6 +33,8 @@ var stacks = rt.Local[stack]{Abandon: (*stack).abandon}
 
 // abandon counts the regions that a goroutine left open when it exited.
 func (s *stack) abandon() {
+	s.pass.Key.Store(0)
+	s.stamped = 0
 	if len(s.visits) > 0 {
 		a := present.Load()
 		s.markLost()
@@ -45,19 +50,37 @@ func (s *stack) abandon() {
 
 // innermost brings the stack up to date and returns the path on top, or nil.
 func (s *stack) innermost(a *audience) *Path {
-	if s.session != a.session || s.anyElsewhere.Load() {
+	if s.key != a.key || s.anyElsewhere.Load() {
 		s.catchUp(a)
 	}
 	if len(s.visits) == 0 {
 		return nil
 	}
-	return s.visits[len(s.visits)-1].Path
+	top := &s.visits[len(s.visits)-1]
+	if top.Path == nil {
+		s.findPaths(a)
+	}
+	return top.Path
+}
+
+func (s *stack) pathInside(a *audience, parent *Path, r *Region) *Path {
+	path := a.paths.find(parent, r)
+	if path == nil {
+		path = a.paths.child(parent, r)
+	}
+	if parent == nil {
+		s.noteOutermost(path)
+	}
+	return path
 }
 
 func (s *stack) catchUp(a *audience) {
 	if s.session != a.session {
 		s.visits, s.outermost, s.session = nil, pathSet{}, a.session
 	}
+	s.pass.Key.Store(0)
+	s.key, s.stamped = a.key, 0
+	s.findPaths(a)
 	s.markLost()
 	for len(s.visits) > 0 && s.visits[len(s.visits)-1].Lost {
 		s.pop(a, rt.Ticks())
@@ -75,6 +98,7 @@ func (s *stack) endedElsewhere(id uint64) {
 		s.elsewhere = append(s.elsewhere, id)
 	}
 	s.anyElsewhere.Store(true)
+	s.pass.Key.Store(0)
 }
 
 func (s *stack) markLost() {
@@ -92,11 +116,22 @@ func (s *stack) markLost() {
 }
 
 func (s *stack) push(a *audience, path *Path) *Visit {
+	s.visits = slices.Grow(s.visits, 2) // one is for a stamp
+	v := s.pushWithin(a)
+	v.Path, v.Region, s.stamped = path, nil, 0
+	if len(s.visits) == MaxOpen {
+		s.pass.Key.Store(0)
+	}
+	return v
+}
+
+// pushWithin is the part of push that needs no more room, and gives no path.
+func (s *stack) pushWithin(a *audience) *Visit {
 	s.begun++
 	n := len(s.visits)
-	s.visits = slices.Grow(s.visits, 1)[:n+1]
+	s.visits = s.visits[:n+1]
 	v := &s.visits[n]
-	v.Path, v.Region, v.seenBy = path, nil, a
+	v.Path, v.seenBy, v.stampedBelow = nil, a, s.stamped
 	v.Inner, v.Lost, v.Received, v.id = 0, false, false, a.session|s.begun&idMask
 	return v
 }
@@ -137,7 +172,9 @@ func (s *stack) pop(a *audience, now int64) {
 			}
 		}
 	}
-	s.visits = s.visits[:top]
+	if s.visits, s.stamped = s.visits[:top], 0; v.seenBy == a {
+		s.stamped = v.stampedBelow
+	}
 	if top == 0 {
 		stacks.Release(s)
 	} else {

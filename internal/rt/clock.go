@@ -23,6 +23,7 @@ type instant struct {
 func StartClock() {
 	clock.once.Do(func() {
 		clock.useCycles = cyclesAreSteady()
+		allowAssemblyStamps(clock.useCycles)
 		clock.origin = time.Now()
 		clock.first = readBoth()
 	})

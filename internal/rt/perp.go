@@ -3,6 +3,7 @@ package rt
 import (
 	"sync"
 	"sync/atomic"
+	"unsafe"
 )
 
 // SharedPs is true where [Pin] does not pin, so that a P's storage needs a lock.
@@ -20,6 +21,9 @@ type PerP[T any] struct {
 	table   atomic.Pointer[[]*T] // replaced, never changed
 	growing sync.Mutex
 }
+
+// TapesOf returns the tapes of values that each begin with one.
+func TapesOf[T any](s *PerP[T]) *Tapes { return (*Tapes)(unsafe.Pointer(&s.table)) }
 
 // All returns the values so far. Some are nil.
 func (s *PerP[T]) All() []*T {

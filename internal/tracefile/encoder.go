@@ -78,7 +78,7 @@ func (e *Encoder) encodeStint(s *stint, raw []uint64) {
 	base := e.depth - s.open
 	stack.Open = slices.DeleteFunc(stack.Open, func(v Visit) bool { return v.Level >= base })
 	for i, at := range e.entered[:s.open] {
-		v := Visit{Level: base + i, Time: int64(raw[at+1]), Region: raw[at] >> formBits}
+		v := Visit{Level: base + i, Time: int64(raw[at+1]), Region: Head(raw[at]).Region()}
 		if raw[at]&formMask == formOther {
 			v.Region, v.Round, v.Parties = raw[at+2], raw[at+3], raw[at+4]
 		}

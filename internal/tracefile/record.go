@@ -59,6 +59,9 @@ func (k Kind) Head() Head {
 	return (Head(k)<<countBits|Head(fieldCounts[k]))<<formBits | formOther
 }
 
+// Region undoes [EnterHead].
+func (h Head) Region() uint64 { return uint64(h >> formBits) }
+
 func (h Head) kind() Kind { return Kind(h >> (formBits + countBits)) }
 
 func (h Head) fields() int { return int(h >> formBits & MaxFields) }
