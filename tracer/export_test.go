@@ -2,6 +2,6 @@ package tracer
 
 // SmallQueue lets a test fill the queue with few events.
 func SmallQueue(s *settings) error {
-	s.queue = 2 * writeSize
+	s.queue = 128 << 10
 	return nil
 }

@@ -30,7 +30,7 @@ func scaled(n int) int {
 	if rt.Fast() {
 		return n
 	}
-	return n / 500
+	return n / 1000
 }
 
 func library(t *testing.T, options ...sde.Option) *sde.Library {

@@ -69,7 +69,7 @@ func (q *queue) push(chunk []byte) bool {
 	first, second := q.span(q.tail, len(chunk))
 	copy(second, chunk[copy(first, chunk):])
 	q.tail, q.chunks, q.end = q.tail+uint64(len(chunk)), q.chunks+1, max(q.end, h.End)
-	if q.tail-q.head >= writeSize && !q.overwrites {
+	if int(q.tail-q.head) >= min(writeSize, len(q.circle)/2) && !q.overwrites {
 		select {
 		case q.filling <- struct{}{}:
 		default:

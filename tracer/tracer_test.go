@@ -350,7 +350,7 @@ func TestFlightRecorder(t *testing.T) {
 	must(t, set.OnOverflow("sde:::lib::errors", 1, func(papi.Overflow) { _, err = tr.WriteTo(&dump) }, papi.Inline))
 	must(t, set.Start())
 
-	const last = 1<<60 + 60_000
+	const last = 1<<60 + 35_000
 	span := outer.Begin()
 	for id := uint64(1 << 60); id <= last; id++ {
 		task.Send(id, 0)

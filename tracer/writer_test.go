@@ -23,7 +23,7 @@ import (
 )
 
 // floodEvents is what a flood records, in more bytes than a small queue and the buffers hold.
-const floodEvents = 60_000
+const floodEvents = 20_000
 
 func flood(task *sde.Flow) {
 	inParallel(2, func(int) {
@@ -70,6 +70,7 @@ func TestProducersWaitForASlowWriter(t *testing.T) {
 	task := library(t).Flow("task")
 	d, release := heldDisk()
 	defer release()
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2)) // more buffers would hold the whole flood
 	tr := start(t, d, tracer.SmallQueue, tracer.MaxWait(time.Minute))
 	var producers sync.WaitGroup
 	producers.Go(func() { flood(task) })
@@ -103,7 +104,7 @@ func TestEventsAreDroppedWhenTheWriterIsStuck(t *testing.T) {
 			span.End()
 			span = entered.Begin()
 			release()
-			eventually(t, "the queue is written", func() bool { return len(d.bytes()) > 400<<10 })
+			eventually(t, "the queue is written", func() bool { return len(d.bytes()) > 90<<10 })
 			after.Begin().End()
 			span.End()
 
@@ -155,7 +156,7 @@ func TestWriterThatUsesRegions(t *testing.T) {
 	lib := library(t)
 	write, task := lib.Region("write"), lib.Flow("task")
 	d := &disk{before: func() error {
-		for range 5000 { // more than a buffer holds
+		for range 2100 { // more than a buffer holds
 			write.Begin().End()
 		}
 		return nil

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"hash/crc32"
 	"io"
+	"math"
 	"reflect"
 	"slices"
 	"strings"
@@ -47,7 +48,7 @@ func small() []byte {
 			raw(tf.SwitchHead(2), 7), raw(tf.LeaveHead, 150), raw(tf.LeaveLate.Head(), 160)),
 		chunkOf(raw(tf.SwitchHead(1), 7), raw(tf.EnterBarrier.Head(), 130, 2, 1, 2),
 			raw(tf.SwitchHead(0), 8), raw(tf.EnterHead(3), 140), raw(tf.LeaveWith.Head(), 170, 5), raw(tf.Gap.Head(), 180, 4, 6)),
-		chunkOf(raw(tf.SwitchHead(0), 0), raw(tf.Value.Head(), 190, 1, 0, tf.Signed(-3)), raw(tf.Sample.Head(), 200, 1, 1, tf.Signed(2), 0, 44)))
+		chunkOf(raw(tf.SwitchHead(0), 0), raw(tf.Value.Head(), 190, 1, 0, tf.Signed(-3)), raw(tf.Sample.Head(), 200, 1, 1, tf.Float(2), 0, 44)))
 }
 
 func readAll(file []byte, window trace.Window) (events []trace.Event, r *Reader, err error) {
@@ -82,7 +83,7 @@ func TestReleasedFileStillReads(t *testing.T) {
 		{Time: 70, Kind: trace.Leave, Ref: 3, Location: 1},
 		{Time: 80, Kind: trace.Gap, Location: 1, Size: 4, ID: 6},
 		{Time: 90, Kind: trace.Value, Location: 2, Size: -3, Flags: trace.Whole},
-		{Time: 100, Kind: trace.Sample, Location: 3, ID: 1, Size: 2},
+		{Time: 100, Kind: trace.Sample, Location: 3, Size: 1, ID: math.Float64bits(2)},
 	}
 	if fresh, _, _ := readAll(small(), trace.Window{}); !slices.Equal(got, want) || !slices.Equal(fresh, want) {
 		t.Errorf("got\n%+v\nand, written anew,\n%+v\nwant\n%+v", got, fresh, want)
@@ -126,8 +127,9 @@ func TestEveryTruncationIsReported(t *testing.T) {
 }
 
 func TestEveryFlippedBitIsReported(t *testing.T) {
-	for bit := range 8 * len(small()) {
-		file := small()
+	sound := small()
+	for bit := range 8 * len(sound) {
+		file := slices.Clone(sound)
 		file[bit/8] ^= 1 << (bit % 8)
 		if _, r, err := readAll(file, trace.Window{}); err == nil && !r.Status().Incomplete {
 			t.Errorf("a change to byte %d goes unnoticed", bit/8)

@@ -144,6 +144,6 @@ func (r *Reader) sample(f *file, at time.Duration, fields *[tracefile.MaxFields]
 	}
 	if metric >= 0 {
 		e := r.emit(r.locate(f, key), at, trace.Sample, metric)
-		e.ID, e.Size = uint64(lookUp(f.frames, fields[1])), tracefile.ToSigned(fields[2])
+		e.Size, e.ID = int64(lookUp(f.frames, fields[1])), math.Float64bits(tracefile.ToFloat(fields[2]))
 	}
 }

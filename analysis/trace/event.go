@@ -25,7 +25,7 @@ const (
 	Receive
 	// Value is a reading of the metric Ref; see [Event.Float].
 	Value
-	// Sample stands for Size units of the metric Ref, in the call stack whose innermost frame is ID.
+	// Sample stands for [Event.Float] of the metric Ref, in the call stack whose innermost frame is Size.
 	Sample
 	// Gap says that the location's last Size events are missing, from ID nanoseconds ago.
 	Gap
@@ -62,7 +62,7 @@ type Event struct {
 	Flags    Flags
 }
 
-// Float returns a Value event's value, which is NaN if the metric could not be read.
+// Float returns a sample's weight, or a value, which is NaN if the metric could not be read.
 func (e *Event) Float() float64 {
 	if e.Flags&Whole != 0 {
 		return float64(e.Size)

@@ -40,7 +40,7 @@ func Summarize(s Stream) (Summary, error) {
 		case Leave:
 			*at = parents[*at]
 		case Sample:
-			for f := int(e.ID); f != 0 && !sampled[f]; f = defs.Frames[f].Caller {
+			for f := int(e.Size); f != 0 && !sampled[f]; f = defs.Frames[f].Caller {
 				sampled[f] = true
 				sum.Contexts++
 			}

@@ -50,5 +50,5 @@ func (d *Definitions) cover(e *Event) bool {
 	if e.Kind == Value || e.Kind == Sample {
 		refs = len(d.Metrics)
 	}
-	return uint(e.Location) < uint(len(d.Locations)) && uint(e.Ref) < uint(refs) && (e.Kind != Sample || e.ID < uint64(len(d.Frames)))
+	return uint(e.Location) < uint(len(d.Locations)) && uint(e.Ref) < uint(refs) && (e.Kind != Sample || uint64(e.Size) < uint64(len(d.Frames)))
 }
