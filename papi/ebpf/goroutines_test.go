@@ -127,7 +127,7 @@ func TestSixGoroutines(t *testing.T) {
 	for i := range 6 {
 		set := open(t, papi.Goroutine, faults, cpuTime, "perf::context-switches")
 		group.Go(func() {
-			planted, used := rounds*400*(i+1), time.Duration(0)
+			planted, used := rounds*400*(i+5), time.Duration(0) // the runtime adds up to a few hundred faults
 			values := measure(t, set, func() {
 				for range rounds {
 					used += timeSteps(10*(8-i), compute)
