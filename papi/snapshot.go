@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/sdekit/sdekit/internal/collect"
 	"github.com/sdekit/sdekit/internal/hist"
 	"github.com/sdekit/sdekit/internal/registry"
 )
@@ -23,6 +24,23 @@ type Point struct {
 	Start     time.Time
 	Value     Value      // for an event that is read by statistic, its :CNT
 	Histogram *Histogram // of a Recorder
+
+	collections []registry.Collection
+}
+
+// An Entry is a key of a CountingSet, and how often it is present.
+type Entry struct {
+	Key   any
+	Count int64
+}
+
+// Top returns the n most frequent keys of a CountingSet's series as they are
+// now, most frequent first, and nil for any other event. Ties are broken arbitrarily.
+func (p *Point) Top(n int) (entries []Entry) {
+	for _, entry := range collect.Top(p.collections, n) {
+		entries = append(entries, Entry(entry))
+	}
+	return entries
 }
 
 // A Histogram is a Recorder's values in the exponential buckets of OpenTelemetry.
@@ -142,8 +160,10 @@ func snapshotSDE(ctx context.Context, wanted *selection) (all []Metric) {
 				to.Labels[k] = Label(label)
 			}
 			c.stamp(&to.Value)
+			to.collections = from.Collections()
 			if h := from.Histogram(); h != nil {
 				to.Histogram = exportHistogram(h)
+				from.Release()
 			}
 		}
 	}

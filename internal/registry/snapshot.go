@@ -14,6 +14,9 @@ type Point struct {
 	Reading
 }
 
+// Collections returns the data of a series or a counting set.
+func (p *Point) Collections() []Collection { return p.collections }
+
 // A series is the sources of an event that have the same labels.
 type series struct {
 	labels Labels
