@@ -18,6 +18,7 @@ import (
 
 type options struct {
 	workload
+	exports
 	workers  int
 	queueLen int
 	topology string
@@ -34,6 +35,7 @@ func main() {
 	flag.IntVar(&o.forks, "forks", 1000, "forks in each chain")
 	flag.IntVar(&o.tasks, "tasks", 20, "tasks in each fork")
 	flag.IntVar(&o.kib, "size", 4096, "`KiB` of data in each chain")
+	o.addFlags()
 	flag.Parse()
 	if flag.NArg() > 0 {
 		fmt.Fprintf(os.Stderr, "unexpected argument %q\n", flag.Arg(0))
@@ -65,6 +67,9 @@ func run(out io.Writer, o options) error {
 
 	fmt.Fprintf(out, "Workload   %d chains of %d forks of %d tasks, %d KiB a chain\n", o.chains, o.forks, o.tasks, o.kib)
 	fmt.Fprintf(out, "Scheduler  %d workers, queues of %d, topology %v (%s)\n", o.workers, o.queueLen, topology, origin)
+	if o.exports != (exports{}) {
+		return o.untilInterrupted(out, func() error { return o.run(s) })
+	}
 	r := newReport(o.workers)
 	if err := r.measure(func() error { return o.run(s) }); err != nil {
 		return err
