@@ -102,6 +102,12 @@ func (c *catalog) metric(d tracefile.Metric) uint64 {
 	return d.ID
 }
 
+func (c *catalog) define(d tracefile.Definition) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.definitions = append(c.definitions, d)
+}
+
 // name keeps the earliest names, which tend to be long-lived workers', and the latest.
 func (c *catalog) name(goroutine uint64, name string) {
 	c.mu.Lock()

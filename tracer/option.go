@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/sdekit/sdekit/internal/glob"
+	"github.com/sdekit/sdekit/sampler"
 )
 
 // DefaultMaxWait is the longest that one event waits for the writer, unless [MaxWait] says otherwise.
@@ -26,6 +27,7 @@ type settings struct {
 	rank         int
 	only, except []string
 	atRegions    []string
+	sampling     []sampler.Option
 	sources      []func(*Tracer) (source, error)
 }
 
