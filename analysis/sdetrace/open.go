@@ -62,6 +62,10 @@ func Open(window trace.Window, paths ...string) (r *Reader, err error) {
 	return r, err
 }
 
+// Again returns a reader of the same events, though the files may have grown. It
+// works until r is closed.
+func (r *Reader) Again() (*Reader, error) { return NewReader(r.window, r.inputs...) }
+
 // Close closes the files that [Open] opened.
 func (r *Reader) Close() error { return closeAll(r.closers) }
 
@@ -81,7 +85,7 @@ func NewReader(window trace.Window, inputs ...Input) (*Reader, error) {
 	case window.From < 0 || window.To != 0 && window.To < window.From:
 		return nil, fmt.Errorf("there is no window from %v to %v", window.From, window.To)
 	}
-	r := &Reader{guessesLeft: tracefile.MaxDepth}
+	r := &Reader{window: window, inputs: slices.Clone(inputs), guessesLeft: tracefile.MaxDepth}
 	catalog := newCatalog(&r.definitions)
 	for _, input := range inputs {
 		f := &file{Input: input, status: &r.status}

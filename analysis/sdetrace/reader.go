@@ -14,6 +14,8 @@ const batchSize = 512
 
 // A Reader merges the chunks of a run's files. It is a [trace.Stream].
 type Reader struct {
+	window      trace.Window
+	inputs      []Input
 	definitions trace.Definitions
 	status      trace.Status
 	files       []*file
