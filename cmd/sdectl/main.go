@@ -28,7 +28,9 @@ func newRoot() *cobra.Command {
 		SilenceUsage:  true,
 	}
 	root.AddCommand(
+		newConvert(),
 		newDoctor(),
+		newInfo(),
 		newList(),
 		newStat(),
 	)
