@@ -24,6 +24,7 @@ func newStat() *cobra.Command {
 		Long: `Stat runs any program and counts its events, with those of its threads and
 descendants. Without -e it counts CPU time, switches, migrations, page faults,
 cycles, instructions and branches, as far as this machine and user can.
+A name without a component is perf's: cycles means perf::cycles.
 
 With -p it counts a running process and its threads: until that exits or you
 press Ctrl-C, or, if a command is given, while the command runs.
@@ -31,7 +32,7 @@ press Ctrl-C, or, if a command is given, while the command runs.
 It passes signals to the command and exits as the command did. The status is 127
 if there is no such command, 126 if it cannot be run, and 125 if sdectl fails.`,
 		Example: `  sdectl stat -- gzip -k data
-  sdectl stat -e perf::page-faults,perf::task-clock -r 10 -- ./solver
+  sdectl stat -e page-faults,task-clock -r 10 -- ./solver
   sdectl stat -e 'ipc=PAPI_TOT_INS / PAPI_TOT_CYC' -- ./solver
   sudo sdectl stat -e 'ebpf:::off-cpu,ebpf:::syscalls{name=read}' -- ./solver
   sdectl stat -I 500ms --format csv -o counts.csv -- make
@@ -66,6 +67,9 @@ if there is no such command, 126 if it cannot be run, and 125 if sdectl fails.`,
 			return usageError(cmd, "-r needs a command, and does not go with -I")
 		case flags.Changed("events") && len(papi.SplitList(strings.Join(options.Events, ","))) == 0:
 			return usageError(cmd, "-e names no event")
+		}
+		for i, list := range options.Events {
+			options.Events[i] = qualify(list)
 		}
 		return stat(cmd, args, options, out)
 	}

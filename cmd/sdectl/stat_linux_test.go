@@ -80,6 +80,14 @@ func TestRepeatsAndDerivedEventsGoToAFile(t *testing.T) {
 	within(t, rows[1].Value, 2*rows[0].Value, 0.05)
 }
 
+func TestPerfsOwnSpellingsWork(t *testing.T) {
+	needEvent(t, "perf::page-faults")
+	rows := csvOf(t, "stat", "-e", "page-faults,task-clock,cycles?", "-e", "rate=faults / task-clock", "true")
+	if len(rows) != 4 || rows[0]["event"] != "perf::page-faults" || rows[1]["unit"] != "s" || rows[3].number(t, "value") <= 0 {
+		t.Errorf("got %v", rows)
+	}
+}
+
 func TestIntervalsAddUp(t *testing.T) {
 	needEvent(t, "perf::page-faults")
 	script := []string{"-e", "perf::faults", "sh", "-c", "$0 fault 10000; sleep 0.1; $0 fault 10000", self}
@@ -156,7 +164,8 @@ func TestFailuresPrintNoResultsAndRunNothing(t *testing.T) {
 		"stat /no/such\x1b[2J":           {127, `/no/such\x1b[2J: no such file`},
 		"stat /dev/null":                 {126, "permission denied"},
 		"stat":                           {125, "name a command"},
-		"stat -e page-faults echo ran":   {125, "did you mean perf::page-faults?"},
+		"stat -e page-fault echo ran":    {125, "did you mean perf::page-faults?"},
+		"stat -e off-cpu echo ran":       {125, "did you mean ebpf:::off-cpu?"},
 		"stat -e perf::qqqqqq echo ran":  {125, "sdectl list"},
 		"stat -e sde:::a::b echo ran":    {125, "inside the program"},
 		"stat -e , echo ran":             {125, "-e names no event"},
