@@ -2,7 +2,6 @@ package papi
 
 import (
 	"errors"
-	"io/fs"
 
 	"github.com/sdekit/sdekit/internal/registry"
 )
@@ -10,15 +9,15 @@ import (
 // The classes of [EventError], for [errors.Is].
 var (
 	// ErrBadName means that the text is not an event name.
-	ErrBadName = errors.New("bad event name")
+	ErrBadName = registry.ErrBadName
 	// ErrUnknownEvent means that no component has an event of that name.
 	ErrUnknownEvent = registry.ErrUnknownEvent
 	// ErrUnsupported means that this machine cannot count the event, whoever
 	// asks. It also matches [errors.ErrUnsupported].
-	ErrUnsupported error = &classError{"unsupported", errors.ErrUnsupported}
+	ErrUnsupported = registry.ErrUnsupported
 	// ErrNotPermitted means that the process lacks a privilege. It also matches
-	// [fs.ErrPermission].
-	ErrNotPermitted error = &classError{"not permitted", fs.ErrPermission}
+	// [io/fs.ErrPermission].
+	ErrNotPermitted = registry.ErrNotPermitted
 	// ErrScope means that the event cannot be counted in the scope asked for.
 	ErrScope = registry.ErrScope
 	// ErrNoValue means that the event has nothing to report at present, such as
@@ -33,14 +32,6 @@ var (
 	ErrClosed     = errors.New("papi: the event set is closed")
 )
 
-type classError struct {
-	text     string
-	standard error
-}
-
-func (e *classError) Error() string { return e.text }
-func (e *classError) Unwrap() error { return e.standard }
-
 // An EventError says why one event cannot be counted, and what to do about it.
 type EventError struct {
 	Event  string // the event's name
@@ -49,15 +40,6 @@ type EventError struct {
 	Remedy string // what the user can do, if anything
 }
 
-func (e *EventError) Error() string {
-	text := e.Event + ": " + e.Err.Error()
-	if e.Reason != "" {
-		text += ": " + e.Reason
-	}
-	if e.Remedy != "" {
-		text += "; " + e.Remedy
-	}
-	return text
-}
+func (e *EventError) Error() string { return registry.ErrorText(e.Event, e.Err, e.Reason, e.Remedy) }
 
 func (e *EventError) Unwrap() error { return e.Err }

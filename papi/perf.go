@@ -83,16 +83,5 @@ func perfError(err error) error {
 	if !ok {
 		return err
 	}
-	class := e.Err
-	for _, pair := range [...]struct{ theirs, ours error }{
-		{perf.ErrBadName, ErrBadName},
-		{perf.ErrUnknown, ErrUnknownEvent},
-		{perf.ErrUnsupported, ErrUnsupported},
-		{perf.ErrNotPermitted, ErrNotPermitted},
-	} {
-		if errors.Is(e.Err, pair.theirs) {
-			class = pair.ours
-		}
-	}
-	return &EventError{Event: perfName(e.Event), Err: class, Reason: e.Reason, Remedy: e.Remedy}
+	return &EventError{Event: perfName(e.Event), Err: e.Err, Reason: e.Reason, Remedy: e.Remedy}
 }

@@ -78,17 +78,10 @@ var probe = perf.Event.Probe
 
 // perfError puts an error, which may be nil, in papi's terms.
 func perfError(name papi.Name, err error) error {
-	e, ok := errors.AsType[*perf.Error](err)
-	switch {
-	case !ok:
-		return err
-	case errors.Is(e, perf.ErrUnsupported):
-		return refuse(name, papi.ErrUnsupported, e.Reason, e.Remedy)
-	case errors.Is(e, perf.ErrNotPermitted):
-		return refuse(name, papi.ErrNotPermitted, e.Reason, e.Remedy)
-	default:
+	if e, ok := errors.AsType[*perf.Error](err); ok {
 		return refuse(name, e.Err, e.Reason, e.Remedy)
 	}
+	return err
 }
 
 func startComponent(name papi.Name, r request, settings *settings) (source, error) {

@@ -3,18 +3,20 @@ package perf
 import (
 	"errors"
 	"fmt"
-	"io/fs"
+
+	"github.com/sdekit/sdekit/internal/registry"
 )
 
-// The classes of [Error].
+// The classes of [Error], which are papi's.
 var (
-	ErrBadName      = errors.New("bad event name")
-	ErrUnknown      = errors.New("unknown event")
-	ErrUnsupported  = errors.ErrUnsupported
-	ErrNotPermitted = fs.ErrPermission
+	ErrBadName      = registry.ErrBadName
+	ErrUnknown      = registry.ErrUnknownEvent
+	ErrUnsupported  = registry.ErrUnsupported
+	ErrNotPermitted = registry.ErrNotPermitted
 )
 
-// An Error says why an event cannot be counted, and what to do about it.
+// An Error says why an event cannot be counted, and what to do about it. It
+// converts to a papi.EventError.
 type Error struct {
 	Event  string
 	Err    error // one of the classes, or the system's error
@@ -22,16 +24,7 @@ type Error struct {
 	Remedy string
 }
 
-func (e *Error) Error() string {
-	text := e.Event + ": " + e.Err.Error()
-	if e.Reason != "" {
-		text += ": " + e.Reason
-	}
-	if e.Remedy != "" {
-		text += "; " + e.Remedy
-	}
-	return text
-}
+func (e *Error) Error() string { return registry.ErrorText(e.Event, e.Err, e.Reason, e.Remedy) }
 
 func (e *Error) Unwrap() error { return e.Err }
 

@@ -2,6 +2,7 @@ package perf
 
 import (
 	"errors"
+	"io/fs"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -86,7 +87,7 @@ func (e Event) try(tid int, adjust func(*unix.PerfEventAttr)) error {
 	return nil
 }
 
-func denied(err error) bool { return errors.Is(err, ErrNotPermitted) }
+func denied(err error) bool { return errors.Is(err, fs.ErrPermission) }
 
 func closeAll(fds ...int) {
 	for _, fd := range fds {

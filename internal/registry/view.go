@@ -7,13 +7,6 @@ import (
 	"sync/atomic"
 )
 
-// Classes of error that papi passes on.
-var (
-	ErrUnknownEvent = errors.New("unknown event")
-	ErrScope        = errors.New("wrong scope")
-	ErrNoValue      = errors.New("no value")
-)
-
 // A View is a reader's hold on the sources of one event that match a selector.
 // The event need not exist yet.
 type View struct {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sdekit/sdekit/internal/perf"
 	"github.com/sdekit/sdekit/papi"
 )
 
@@ -26,6 +27,15 @@ func TestBadNames(t *testing.T) {
 		if _, err := papi.NewEventSet(c.scope, c.event); !errors.Is(err, c.class) || !strings.Contains(err.Error(), c.phrase) {
 			t.Errorf("%s gave %v, want %q with %q", c.event, err, c.class, c.phrase)
 		}
+	}
+}
+
+func TestPerfsErrorsAreReworded(t *testing.T) {
+	name := papi.Name{Component: "perf", Event: "PAPI_L3_TCM"}
+	_, refusal := perf.Resolve(name.Event)
+	_, want := papi.NewEventSet(papi.Process, name.String())
+	if got := about(name, refusal); !errors.Is(got, papi.ErrUnsupported) || got.Remedy == "" || got.Error() != want.Error() {
+		t.Errorf("got %v, want %v", got, want)
 	}
 }
 

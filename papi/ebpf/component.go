@@ -76,6 +76,8 @@ func about(name papi.Name, err error) *papi.EventError {
 	named := papi.EventError{Err: err}
 	if e, ok := errors.AsType[*papi.EventError](err); ok {
 		named = *e
+	} else if e, ok := errors.AsType[*perf.Error](err); ok {
+		named = papi.EventError(*e)
 	}
 	named.Event = name.String()
 	return &named
