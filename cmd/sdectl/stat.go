@@ -109,6 +109,9 @@ func stat(cmd *cobra.Command, args []string, options command.Options, out *outpu
 	if err != nil && !errors.Is(err, syscall.EPIPE) {
 		return err
 	}
+	if len(result.Runs) > 0 && result.Runs[0].Escaped {
+		note(cmd, "%s gains privileges or may not be read, so the kernel does not count its perf events; run sdectl as its owner", args[0])
+	}
 	return conclude(cmd, args, result, options.Repeat)
 }
 

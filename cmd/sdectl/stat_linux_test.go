@@ -136,6 +136,21 @@ func TestAnotherUsersProcessIsRefused(t *testing.T) {
 	})
 }
 
+func TestAProgramThatEscapesCountingIsMarked(t *testing.T) {
+	needEvent(t, "perf::page-faults")
+	path := filepath.Join(t.TempDir(), "true")
+	install := []string{"-m", "111"}
+	if os.Geteuid() == 0 {
+		install = []string{"-m", "4755", "-o", "65534"}
+	}
+	finish(t, program(t, "install", append(install, "/bin/true", path)...), 0)
+	for _, interval := range []string{"-r1", "-I1s"} {
+		out, notes := finish(t, sdectl(t, "stat", interval, "-e", "faults", path), 0)
+		contains(t, out, "incomplete")
+		contains(t, notes, "does not count")
+	}
+}
+
 func TestExitStatus(t *testing.T) {
 	for _, c := range []struct {
 		status int

@@ -46,6 +46,10 @@ type Run struct {
 	Values  []papi.Value
 	Elapsed time.Duration
 	State   *os.ProcessState // nil for a watch
+
+	// Escaped means that the program is set-user-ID or the like, so the kernel
+	// ended its perf events as it began. They are marked [papi.Incomplete].
+	Escaped bool
 }
 
 // A Result is the runs of a command.
@@ -100,6 +104,7 @@ func warmUp() {
 }
 
 func runOnce(counter *counter, cmd *exec.Cmd, relay *relay) (Run, error) {
+	counter.escaped = counter.options.PID == 0 && escapesPerf(cmd)
 	if err := counter.start(); err != nil {
 		return Run{}, err
 	}

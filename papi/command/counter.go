@@ -3,6 +3,7 @@ package command
 import (
 	"cmp"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/sdekit/sdekit/papi"
@@ -18,6 +19,7 @@ type Interval struct {
 type counter struct {
 	set     *papi.EventSet
 	options Options
+	escaped bool // as in Run
 
 	began    time.Time
 	ticks    <-chan time.Time // nil without intervals
@@ -62,19 +64,29 @@ func (c *counter) lap() {
 }
 
 func (c *counter) report(values []papi.Value, end time.Duration) {
-	c.err = c.options.OnInterval(Interval{c.reported, end, values})
+	c.err = c.options.OnInterval(Interval{c.reported, end, c.marked(values)})
 	c.reported = end
 }
 
 func (c *counter) stop() (Run, error) {
-	run := Run{Elapsed: time.Since(c.began)}
+	run := Run{Elapsed: time.Since(c.began), Escaped: c.escaped}
 	values, err := c.set.Stop()
 	if c.options.Interval <= 0 {
-		run.Values = values
+		run.Values = c.marked(values)
 	} else if c.err == nil && err == nil {
 		c.report(values, run.Elapsed)
 	}
 	return run, cmp.Or(c.err, err)
+}
+
+// marked marks the values that an escaped program may have cut short.
+func (c *counter) marked(values []papi.Value) []papi.Value {
+	for i, v := range values {
+		if c.escaped && v.Err() == nil && !strings.HasPrefix(v.Event(), "ebpf:::") {
+			values[i] = v.WithMarks(papi.Incomplete)
+		}
+	}
+	return values
 }
 
 // countsNothing returns the first event's error if no event will ever have a value.
