@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 	"testing"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -148,6 +149,21 @@ func TestEachThreadBeginsAgainAfterABirth(t *testing.T) {
 		if err != nil || complete != (births < maxScans) || undone == 0 || len(opened) == 0 {
 			t.Errorf("%d births: got %v, %v after %d retries, with %d threads open", births, complete, err, undone, len(opened))
 		}
+	}
+}
+
+func TestEachThreadGivesUpSoonerIfScansAreSlow(t *testing.T) {
+	scans, fresh := 0, true
+	complete, err := EachThread(0, func(int) error {
+		if fresh {
+			scans, fresh = scans+1, false
+			addThread(t)
+			time.Sleep(scanPatience / minScans)
+		}
+		return nil
+	}, func() { fresh = true })
+	if err != nil || complete || scans != minScans {
+		t.Errorf("got %v, %v after %d scans", complete, err, scans)
 	}
 }
 

@@ -7,12 +7,17 @@ import (
 	"os"
 	"slices"
 	"strconv"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
 
-// maxScans bounds the wait for a moment in which no thread is born.
-const maxScans = 100
+// These bound the wait for a moment in which no thread is born. A scan of
+// thousands of threads is slow, and so is the least likely to find one.
+const (
+	minScans, maxScans = 10, 100
+	scanPatience       = time.Second
+)
 
 // EachThread calls open for each thread of process pid (0 for this one), so that
 // inherited events cover every thread exactly once.
@@ -22,9 +27,11 @@ const maxScans = 100
 // reports an incomplete cover. Threads for which open returns ESRCH have exited
 // and are passed over. After an error, undo has been called.
 func EachThread(pid int, open func(tid int) error, undo func()) (complete bool, err error) {
+	began := time.Now()
 	for scan := 1; ; scan++ {
 		complete, err = scanThreads(pid, open)
-		if err == nil && (complete || scan == maxScans) {
+		last := scan == maxScans || scan >= minScans && time.Since(began) > scanPatience
+		if err == nil && (complete || last) {
 			return complete, nil
 		}
 		undo()
