@@ -213,13 +213,18 @@ func sum(words []atomic.Uint64) (total uint64) {
 // misses reports whether some of the term may not have been counted.
 func (m *taskMeter) misses(t *taskTerm) bool {
 	waiting := m.account.threadsOffCPU.Load() != 0
+	// A whole process can have threads that were asleep at Start and still are.
+	asleep := waiting || m.scope != papi.Thread && m.scope != papi.Children
+	unnamed := t.call != "" && m.account.calls[unnamedCall].Load() != 0
 	switch t.quantity {
-	case offCPU: // a whole process can have threads that were asleep at Start and still are
-		return waiting || m.scope != papi.Thread && m.scope != papi.Children
+	case offCPU:
+		return asleep
+	case callTime: // a thread that sleeps is most likely in a call, whose time is not added yet
+		return asleep || unnamed
 	case runQueueWait: // a thread that reads its own is back, but was not seen to return
 		return waiting && m.scope == papi.Thread
 	default:
-		return t.call != "" && m.account.calls[unnamedCall].Load() != 0
+		return unnamed
 	}
 }
 

@@ -78,6 +78,9 @@ func TestPlantedCalls(t *testing.T) {
 		wantBetween(t, ofThread[1], 10_000, 10_200)
 		wantBetween(t, ofThread[2], 10_000*1e-9, time.Since(began).Seconds())
 		wantExactly(t, ofProcess[3], 0)
+		if ofProcess[2].Exact() {
+			t.Error("the time in calls is exact, though other threads sleep in theirs")
+		}
 	}
 }
 
