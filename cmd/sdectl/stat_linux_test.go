@@ -200,3 +200,18 @@ func TestFailuresPrintNoResultsAndRunNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestOutputFileIsReplacedOnlyByResults(t *testing.T) {
+	path, earlier := filepath.Join(t.TempDir(), "out.csv"), strings.Repeat("earlier\n", 1000)
+	if err := os.WriteFile(path, []byte(earlier), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	finish(t, sdectl(t, "stat", "-o", path, "-e", "page-fualts", "true"), 125)
+	if text, _ := os.ReadFile(path); string(text) != earlier {
+		t.Errorf("a mistyped event left %.40q", text)
+	}
+	finish(t, sdectl(t, "stat", "-o", path, "true"), 0)
+	if text, _ := os.ReadFile(path); strings.Contains(string(text), "earlier") || !strings.Contains(string(text), "page-faults") {
+		t.Errorf("the results are %.200q", text)
+	}
+}
