@@ -33,6 +33,7 @@ func newRoot() *cobra.Command {
 		newInfo(),
 		newList(),
 		newStat(),
+		newRecord(),
 	)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usageError(cmd, "%v", err) })
 	addBuiltIns(root)

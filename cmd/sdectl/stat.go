@@ -56,11 +56,10 @@ if there is no such command, 126 if it cannot be run, and 125 if sdectl fails.`,
 	}
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if err := checkTarget(cmd, args, options.PID); err != nil {
+			return err
+		}
 		switch {
-		case flags.Changed("pid") && options.PID <= 0:
-			return usageError(cmd, "%d is not a process id", options.PID)
-		case len(args) == 0 && options.PID == 0:
-			return usageError(cmd, "name a command to run, or a process with -p")
 		case options.Repeat < 1:
 			return usageError(cmd, "-r must be at least 1")
 		case options.Repeat > 1 && (options.Interval > 0 || len(args) == 0):
@@ -121,14 +120,28 @@ func measure(cmd *cobra.Command, args []string, options command.Options) (comman
 		defer stop()
 		return command.Watch(ctx, options)
 	}
-	return command.Measure(func() *exec.Cmd {
-		program := exec.Command(args[0], args[1:]...)
-		if errors.Is(program.Err, exec.ErrDot) {
-			program.Err = nil // the user's shell would run it
-		}
-		program.Stdin, program.Stdout, program.Stderr = os.Stdin, os.Stdout, os.Stderr
-		return program
-	}, options)
+	return command.Measure(func() *exec.Cmd { return userProgram(args) }, options)
+}
+
+// userProgram returns the command that a shell would run.
+func userProgram(args []string) *exec.Cmd {
+	program := exec.Command(args[0], args[1:]...)
+	if errors.Is(program.Err, exec.ErrDot) {
+		program.Err = nil
+	}
+	program.Stdin, program.Stdout, program.Stderr = os.Stdin, os.Stdout, os.Stderr
+	return program
+}
+
+// checkTarget checks that a command or the flag -p says what to measure.
+func checkTarget(cmd *cobra.Command, args []string, pid int) error {
+	switch {
+	case cmd.Flags().Changed("pid") && pid <= 0:
+		return usageError(cmd, "%d is not a process id", pid)
+	case len(args) == 0 && pid == 0:
+		return usageError(cmd, "name a command to run, or a process with -p")
+	}
+	return nil
 }
 
 // conclude notes what the results do not show, and returns the command's exit status.
