@@ -22,6 +22,7 @@ type options struct {
 	workers  int
 	queueLen int
 	topology string
+	profile  string
 }
 
 const machineTopology = "machine"
@@ -36,13 +37,14 @@ func main() {
 	flag.IntVar(&o.tasks, "tasks", 20, "tasks in each fork")
 	flag.IntVar(&o.kib, "size", 4096, "`KiB` of data in each chain")
 	o.addFlags()
+	flag.StringVar(&o.profile, "profile", "scheduler-demo.pb.gz", "write a profile of CPU time and steals to this `file`, unless it is empty")
 	flag.Parse()
 	if flag.NArg() > 0 {
 		fmt.Fprintf(os.Stderr, "unexpected argument %q\n", flag.Arg(0))
 		flag.Usage()
 		os.Exit(2)
 	}
-	if err := run(os.Stdout, o); err != nil {
+	if err := withProfile(os.Stdout, o.profile, func() error { return run(os.Stdout, o) }); err != nil {
 		fmt.Fprintln(os.Stderr, "scheduler-demo:", err)
 		os.Exit(1)
 	}

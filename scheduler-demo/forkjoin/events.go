@@ -8,9 +8,10 @@ import (
 
 // workerEvents are written by their worker alone.
 type workerEvents struct {
-	tasks, joins, localPops                            counter
-	closeSteals, farSteals, sharedSteals, failedSteals counter
-	idle                                               *sde.Recorder
+	tasks, joins, localPops, failedSteals counter
+	// Steals are push counters, so that a sampler can see each.
+	closeSteals, farSteals, sharedSteals *sde.Counter
+	idle                                 *sde.Recorder
 }
 
 // declareEvents declares the same names once per worker, under its label.
@@ -32,9 +33,10 @@ func (e *workerEvents) declare(lib *sde.Library) {
 	e.tasks.declare(lib, "tasks", "Tasks run.")
 	e.joins.declare(lib, "joins", "Join functions run.")
 	e.localPops.declare(lib, "local_pops", "Tasks taken from the worker's own queue.")
-	e.closeSteals.declare(lib, "close_steals", "Tasks taken from a worker that shares a cache.")
-	e.farSteals.declare(lib, "far_steals", "Tasks taken from a worker that shares no cache.")
-	e.sharedSteals.declare(lib, "shared_steals", "Tasks taken from the shared queue.")
+	e.closeSteals = lib.Counter("close_steals", sde.Help("Tasks taken from a worker that shares a cache."))
+	e.farSteals = lib.Counter("far_steals", sde.Help("Tasks taken from a worker that shares no cache."))
+	e.sharedSteals = lib.Counter("shared_steals", sde.Help("Tasks taken from the shared queue."))
+	lib.Group("steals", sde.Sum, "close_steals", "far_steals", "shared_steals")
 	e.failedSteals.declare(lib, "failed_steals", "Visits to another worker's queue that gave no task.")
 	e.idle = lib.Recorder("idle", sde.Unit("s"), sde.Help("Spells from finding no task to finding one."))
 }

@@ -121,15 +121,15 @@ func (w *Worker) next() *fork {
 
 func (w *Worker) steal() *fork {
 	if f := w.stealFrom(w.close); f != nil {
-		w.events.closeSteals.inc()
+		w.events.closeSteals.Inc()
 		return f
 	}
 	if f := w.stealFrom(w.far); f != nil {
-		w.events.farSteals.inc()
+		w.events.farSteals.Inc()
 		return f
 	}
 	if f := w.scheduler.shared.pop(); f != nil {
-		w.events.sharedSteals.inc()
+		w.events.sharedSteals.Inc()
 		return f
 	}
 	return nil

@@ -1,0 +1,44 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/sdekit/sdekit/sampler"
+	"github.com/sdekit/sdekit/scheduler-demo/forkjoin"
+)
+
+// withProfile runs work and, unless path is empty, writes there which call
+// paths used CPU time and which stole tasks.
+func withProfile(out io.Writer, path string, work func() error) error {
+	if path == "" {
+		return work()
+	}
+	sources := []sampler.Option{sampler.Rate("perf::cpu-clock", 1000)}
+	if forkjoin.Instrumented {
+		// The final ? allows for the scheduler declaring the event later.
+		sources = append(sources, sampler.Every("sde:::forkjoin::steals?", 1))
+	}
+	s, err := sampler.Start(sources...)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(work(), s.Stop()); err != nil {
+		return err
+	}
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	_, err = s.WriteTo(file)
+	if err := errors.Join(err, file.Close()); err != nil {
+		return err
+	}
+	fmt.Fprintf(out, "\nProfile    go tool pprof -top %s\n", path)
+	if forkjoin.Instrumented {
+		fmt.Fprintf(out, "  steals   go tool pprof -top -lines -sample_index=1 %s\n", path)
+	}
+	return nil
+}
