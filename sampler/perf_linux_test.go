@@ -193,7 +193,7 @@ func TestCPUTimeWithoutPerfEvents(t *testing.T) {
 func TestRateAboveTheKernelsIsRefused(t *testing.T) {
 	needPerf(t)
 	for _, source := range []Option{Rate("perf::cpu-clock", 2e9), Every("perf::cpu-clock", 1)} {
-		if _, err := Start(source); !errors.Is(err, papi.ErrUnsupported) || !strings.Contains(fmt.Sprint(err), "samples a second") {
+		if _, err := Start(source); !errors.Is(err, papi.ErrBadName) || !strings.Contains(fmt.Sprint(err), "samples a second") {
 			t.Errorf("got %v", err)
 		}
 	}

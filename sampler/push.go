@@ -167,15 +167,32 @@ func (s *pushSource) addSlowly(depth rt.Depth, u registry.Update, path *region.P
 	}
 }
 
-// ownFrames is, for each form, how many frames lie between the listener and the update.
-var ownFrames [registry.FormRecorder + 1]atomic.Int32
+// A boundary is where the frames between the listener and the update end.
+type boundary struct {
+	frames int
+	lastPC uintptr
+}
+
+// boundaries has the latest of each form, which spares looking up names.
+var boundaries [registry.FormRecorder + 1]atomic.Pointer[boundary]
+
+func countOwnFrames(stack []uintptr, form registry.Form) int {
+	if b := boundaries[form].Load(); b != nil && b.frames < len(stack) && stack[b.frames-1] == b.lastPC {
+		return b.frames
+	}
+	n := countOwnCalls(stack)
+	if n > 0 {
+		boundaries[form].Store(&boundary{n, stack[n-1]})
+	}
+	return n
+}
 
 // capture returns the stack above depth, and its frames if they could be walked.
 func (room *scratch) capture(depth rt.Depth, form registry.Form) (frames []rt.Frame, stack []uintptr, truncated bool) {
 	frames, walked := rt.Walk(depth, room.frames[:])
 	if !walked {
-		const thisAndAddSlowly = 3
-		n := runtime.Callers(thisAndAddSlowly, room.callers[:])
+		const callersCaptureAndAddSlowly = 3
+		n := runtime.Callers(callersCaptureAndAddSlowly, room.callers[:])
 		return nil, room.callers[:min(n, maxDepth)], n > maxDepth
 	}
 	truncated, frames = len(frames) > maxDepth, frames[:min(len(frames), maxDepth)]
@@ -183,11 +200,7 @@ func (room *scratch) capture(depth rt.Depth, form registry.Form) (frames []rt.Fr
 	for i, frame := range frames {
 		stack[i] = frame.PC
 	}
-	own := ownFrames[form].Load()
-	if own == 0 {
-		own = int32(countOwnCalls(stack))
-		ownFrames[form].Store(own)
-	}
+	own := countOwnFrames(stack, form)
 	return frames[own:], stack[own:], truncated
 }
 

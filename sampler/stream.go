@@ -60,9 +60,11 @@ func startPerf(name papi.Name, r request, settings *settings) (source, error) {
 	if r.byRate {
 		cadence = perf.Cadence{Rate: r.n}
 	}
+	isOwnCPUTime := event.IsClock() && event.Mode == perf.AllModes && !s.foreign
 	if event, err = probe(event); err == nil {
 		s.stream, err = perf.Sample(target, event, cadence, s)
-	} else if event.IsClock() && !s.foreign {
+	}
+	if isOwnCPUTime && (errors.Is(err, perf.ErrUnsupported) || errors.Is(err, perf.ErrNotPermitted)) {
 		return s, s.fallBack(name, perfError(name, err))
 	}
 	if event.IsClock() && event.Mode == perf.UserMode {

@@ -3,7 +3,6 @@ package perf
 import (
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"os"
 	"runtime"
 	"slices"
@@ -80,7 +79,7 @@ func (e Event) settle(c Cadence) (Cadence, *Error) {
 		}
 	}
 	if rate > limit {
-		return c, unsupported(fmt.Sprintf("this kernel takes at most %d samples a second", limit), "ask for fewer")
+		return c, badName("this kernel takes at most %d samples a second", limit)
 	}
 	return c, nil
 }
