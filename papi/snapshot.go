@@ -3,6 +3,7 @@ package papi
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"runtime/metrics"
 	"slices"
 	"time"
@@ -80,7 +81,8 @@ func Snapshot(ctx context.Context, patterns ...string) ([]Metric, error) {
 	if err != nil {
 		return nil, err
 	}
-	return append(snapshotRuntime(wanted), snapshotSDE(ctx, wanted)...), nil
+	plan := registry.Memo(fmt.Sprintf("%q", patterns), func() *snapshotPlan { return planSnapshot(wanted) })
+	return plan.appendMetrics(ctx, snapshotRuntime(wanted)), nil
 }
 
 func parseSelections(lists []string) (*selection, error) {
@@ -137,38 +139,67 @@ func snapshotRuntime(wanted *selection) (all []Metric) {
 	return all
 }
 
-func snapshotSDE(ctx context.Context, wanted *selection) (all []Metric) {
+// A snapshotPlan is what stays the same from one snapshot of sde events to the next.
+type snapshotPlan struct {
+	events         []snapshotEvent
+	layout         *registry.Layout
+	points, labels int
+}
+
+type snapshotEvent struct {
+	Event
+	term   sdeTerm
+	column column
+}
+
+func planSnapshot(wanted *selection) *snapshotPlan {
+	var plan snapshotPlan
 	var requests []registry.Request
 	for _, d := range registry.Describe() {
 		event := describeSDE(d)
 		if selectors := wanted.selectors("sde", event.Name); selectors != nil {
-			all, requests = append(all, Metric{Event: event}), append(requests, registry.Request{Description: d, Selectors: selectors})
+			term := sdeTerm{name: Name{Component: "sde", Library: d.Library, Event: d.Name}}
+			if !d.Form.Scalar() {
+				term.stat.Kind = registry.StatCount
+			}
+			plan.events = append(plan.events, snapshotEvent{event, term, column{origin: &origin{event: event.Name}}})
+			requests = append(requests, registry.Request{Description: d, Selectors: selectors})
 		}
 	}
-	for i, points := range registry.Snapshot(ctx, requests) {
-		d := requests[i].Description
-		term := sdeTerm{name: Name{Component: "sde", Library: d.Library, Event: d.Name}}
-		if !d.Form.Scalar() {
-			term.stat.Kind = registry.StatCount
-		}
-		c := column{origin: &origin{event: all[i].Name}}
-		all[i].Points = make([]Point, len(points))
-		for j := range points {
-			from, to := &points[j], &all[i].Points[j]
-			*to = Point{Labels: make([]Label, len(from.Labels)), Start: from.Start, Value: term.value(&from.Reading, &registry.Reading{})}
-			for k, label := range from.Labels {
-				to.Labels[k] = Label(label)
-			}
-			c.stamp(&to.Value)
-			to.collections = from.Collections()
-			if h := from.Histogram(); h != nil {
-				to.Histogram = exportHistogram(h)
-				from.Release()
-			}
-		}
+	plan.layout = registry.NewLayout(requests)
+	plan.points, plan.labels = plan.layout.Size()
+	return &plan
+}
+
+// appendMetrics cuts all points from one array, and all labels from another.
+func (p *snapshotPlan) appendMetrics(ctx context.Context, all []Metric) []Metric {
+	first := len(all)
+	all = slices.Grow(all, len(p.events))
+	for i := range p.events {
+		m := Metric{Event: p.events[i].Event}
+		m.Labels = slices.Clone(m.Labels)
+		all = append(all, m)
 	}
+	points, labels := make([]Point, 0, p.points), make([]Label, 0, p.labels)
+	var beginning registry.Reading
+	p.layout.Read(ctx, func(i int, from *registry.Point) {
+		for _, label := range from.Labels {
+			labels = append(labels, Label(label))
+		}
+		event, m := &p.events[i], &all[first+i]
+		to := Point{Labels: tail(labels, len(from.Labels)), Start: from.Start, Value: event.term.value(&from.Reading, &beginning), collections: from.Collections()}
+		event.column.stamp(&to.Value)
+		if h := from.Histogram(); h != nil {
+			to.Histogram = exportHistogram(h)
+		}
+		points = append(points, to)
+		m.Points = tail(points, len(m.Points)+1)
+	})
 	return all
 }
+
+// tail returns the last n elements, in a slice that appending to will copy.
+func tail[T any](all []T, n int) []T { return slices.Clip(all[len(all)-n:]) }
 
 func exportHistogram(h *hist.Histogram) *Histogram {
 	out := &Histogram{Count: h.Count, Sum: h.Sum, Min: h.Min, Max: h.Max, NotFinite: h.NotFinite, Scale: hist.Scale, ZeroThreshold: hist.ZeroThreshold}

@@ -124,6 +124,7 @@ func (l *Library) declare(d *Declaration, s *Source) error {
 	}
 	if e.help == "" {
 		e.help = d.Help
+		forgetMemos()
 	}
 	if v, ok := s.data.(*Variable); ok {
 		if shared := v.adopt(e); shared != nil {

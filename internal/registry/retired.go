@@ -145,5 +145,6 @@ func (e *Event) leaveGraveyard() {
 func (e *Event) forgetRetired() {
 	e.leaveGraveyard()
 	delete(indexes, e)
+	forgetMemos()
 	e.retired = nil
 }

@@ -30,16 +30,52 @@ type Request struct {
 	Selectors []Labels
 }
 
-// Snapshot reads the requested series. It waits for callbacks
-// until ctx ends or for [CallbackTimeout], and a late one spoils only its own series.
-func Snapshot(ctx context.Context, events []Request) [][]Point {
-	all := make([][]*series, len(events))
-	var sources []*Source
-	for i, d := range events {
-		all[i] = splitIntoSeries(d)
-		for _, s := range all[i] {
-			sources = append(sources, s.sources...)
-			if s.group != nil {
+// A Layout is the series that some requests pick. Like a plan, it does not
+// change, and stays safe to read when it is out of date.
+type Layout struct {
+	requests  []Request
+	series    [][]*series // of each request; none for a group, whose views must be closed again
+	callbacks []*Source
+}
+
+// NewLayout finds the requested series.
+func NewLayout(requests []Request) *Layout {
+	l := &Layout{requests: requests, series: make([][]*series, len(requests))}
+	for i, request := range requests {
+		if request.Form == FormGroup {
+			continue
+		}
+		l.series[i] = sortedSeries(request)
+		for _, s := range l.series[i] {
+			for _, source := range s.sources {
+				if _, ok := source.data.(*Field); ok {
+					l.callbacks = append(l.callbacks, source)
+				}
+			}
+		}
+	}
+	return l
+}
+
+// Size returns how many series there are, other than groups', and how many labels they have in all.
+func (l *Layout) Size() (points, labels int) {
+	for _, all := range l.series {
+		for _, s := range all {
+			points, labels = points+1, labels+len(s.labels)
+		}
+	}
+	return points, labels
+}
+
+// Read visits each series in order, with a point that is valid during the call.
+// It waits for callbacks until ctx ends or for [CallbackTimeout], and a late one
+// spoils only its own series.
+func (l *Layout) Read(ctx context.Context, visit func(request int, p *Point)) {
+	all, sources := slices.Clone(l.series), slices.Clip(l.callbacks)
+	for i := range l.requests {
+		if l.requests[i].Form == FormGroup {
+			all[i] = sortedSeries(l.requests[i])
+			for _, s := range all[i] {
 				defer s.group.Close()
 				sources = s.group.appendSources(sources)
 			}
@@ -49,21 +85,25 @@ func Snapshot(ctx context.Context, events []Request) [][]Point {
 	defer cancel()
 	pass := prefetch(ctx, sources)
 
-	points := make([][]Point, len(events))
-	for i := range events {
-		slices.SortFunc(all[i], func(a, b *series) int { return compareLabels(a.labels, b.labels) })
-		points[i] = make([]Point, len(all[i]))
-		for j, s := range all[i] {
-			point := &points[i][j]
-			*point = Point{Labels: s.labels, Start: time.Unix(0, s.retired.start), Reading: Reading{spec: s.spec}}
+	var point Point
+	for i := range all {
+		for _, s := range all[i] {
+			point = Point{Labels: s.labels, Start: time.Unix(0, s.retired.start), Reading: Reading{spec: s.spec}}
 			if s.group != nil {
 				point.Reading = s.group.Read(pass)
 			} else {
 				s.read(&point.Reading, pass)
 			}
+			visit(i, &point)
+			point.Release()
 		}
 	}
-	return points
+}
+
+func sortedSeries(request Request) []*series {
+	all := splitIntoSeries(request)
+	slices.SortFunc(all, func(a, b *series) int { return compareLabels(a.labels, b.labels) })
+	return all
 }
 
 func compareLabels(a, b Labels) int {
