@@ -7,11 +7,12 @@
 package sdeprom
 
 import (
-	"context"
 	"net/http"
+	"sync/atomic"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+	dto "github.com/prometheus/client_model/go"
 
 	"github.com/sdekit/sdekit/exporter/internal/feed"
 )
@@ -19,7 +20,10 @@ import (
 // A Collector is a [prometheus.Collector] of events, including those that are
 // declared after it was made. A library's callback that panics or hangs costs
 // its own series and no more.
-type Collector struct{ feed *feed.Feed }
+type Collector struct {
+	feed   *feed.Feed
+	shapes atomic.Pointer[[]*shape] // of the last scrape
+}
 
 // An Option changes what a [Collector] exports.
 type Option func(*settings)
@@ -56,14 +60,12 @@ func NewCollector(options ...Option) *Collector {
 		option(&s)
 	}
 	s.Name = func(f *feed.Family) string { return metricName(s.prefix, f) }
-	return &Collector{feed.New(s.Config)}
+	return &Collector{feed: feed.New(s.Config)}
 }
 
 // Handler serves a new collector and nothing else, for as long as the process lives.
 func Handler(options ...Option) http.Handler {
-	registry := prometheus.NewRegistry()
-	registry.MustRegister(NewCollector(options...))
-	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
+	return promhttp.HandlerFor(prometheus.GathererFunc(NewCollector(options...).gather), promhttp.HandlerOpts{})
 }
 
 // Err says which of the chosen events cannot be counted, and why. The others are exported.
@@ -77,10 +79,25 @@ func (c *Collector) Describe(chan<- *prometheus.Desc) {}
 
 // Collect implements [prometheus.Collector].
 func (c *Collector) Collect(out chan<- prometheus.Metric) {
-	for _, f := range c.feed.Read(context.Background()) {
-		all := newSeries(&f)
-		for i := range all {
-			out <- &all[i]
+	all := c.read()
+	for i := range all {
+		out <- &all[i]
+	}
+}
+
+// gather does without a registry, whose checks the feed has made needless, and
+// which sorts for no scraper's sake.
+func (c *Collector) gather() (families []*dto.MetricFamily, _ error) {
+	all := c.read()
+	metrics, pointers := make([]dto.Metric, len(all)), make([]*dto.Metric, len(all))
+	for first := 0; first < len(all); {
+		s := all[first].shape
+		end := first + len(s.series)
+		families = append(families, &dto.MetricFamily{Name: &s.name, Help: &s.fullHelp, Type: &s.metricType, Metric: pointers[first:end]})
+		for ; first < end; first++ {
+			pointers[first] = &metrics[first]
+			all[first].write(pointers[first])
 		}
 	}
+	return families, nil
 }

@@ -94,6 +94,21 @@ func TestLaterEventsAppearWithTheirNames(t *testing.T) {
 	)
 }
 
+func TestScrapesFollowSourcesThatComeAndGo(t *testing.T) {
+	f := newFixture(t)
+	f.export("sde:::LIB::*")
+	for _, id := range []string{"a", "b"} {
+		instance := sde.NewLibrary(f.name, sde.Label("id", id))
+		g := instance.Gauge("g")
+		for _, level := range []float64{1, 2} {
+			g.Set(level)
+			f.expect(fmt.Sprintf("sde_LIB_g{id=%q} %v", id, level))
+		}
+		instance.Close()
+	}
+	f.expect("!sde_LIB_g")
+}
+
 func TestACollisionRenamesTheNewcomer(t *testing.T) {
 	f := newFixture(t)
 	f.export("sde:::LIB::*")

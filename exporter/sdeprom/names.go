@@ -51,7 +51,14 @@ func spellUnit(unit string) string {
 }
 
 // labelNames maps the names of a family's labels. One that needs no change keeps its name.
-func labelNames(labels []string) map[string]*string {
+func labelNames(labels []string, points []papi.Point) map[string]*string {
+	for _, p := range points { // a series may have come since the event was described
+		for _, label := range p.Labels {
+			if !slices.Contains(labels, label.Name) {
+				labels = append(slices.Clip(labels), label.Name)
+			}
+		}
+	}
 	names := make(map[string]*string, len(labels))
 	taken := slices.Clone(labels)
 	for _, label := range labels {

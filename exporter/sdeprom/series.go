@@ -1,71 +1,61 @@
 package sdeprom
 
 import (
-	"cmp"
-	"slices"
-	"strings"
+	"context"
 
 	"github.com/prometheus/client_golang/prometheus"
 	dto "github.com/prometheus/client_model/go"
-	"google.golang.org/protobuf/types/known/timestamppb"
 
-	"github.com/sdekit/sdekit/exporter/internal/feed"
 	"github.com/sdekit/sdekit/papi"
 )
 
 // A series is a [prometheus.Metric]. The constant ones of client_golang cannot
 // have native and classic buckets together, nor labels that only some series have.
 type series struct {
-	*family
-	point *papi.Point
+	shape     *shape
+	own       *seriesShape
+	value     float64
+	histogram *papi.Histogram
 }
 
-type family struct {
-	desc   *prometheus.Desc
-	id     feed.ID
-	labels map[string]*string
-}
-
-func newSeries(f *feed.Family) []series {
-	if len(f.Points) == 0 {
-		return nil
+// read returns the series of one family after those of another.
+func (c *Collector) read() []series {
+	families := c.feed.Read(context.Background())
+	var last []*shape
+	if kept := c.shapes.Load(); kept != nil {
+		last = *kept
 	}
-	// The help has the event's own name, which the metric's may not show.
-	help := f.Help
-	if f.Event != "" {
-		help = strings.TrimSpace(help + " (" + feed.Text(f.Event) + ")")
+	shapes, size := shapesOf(families, last), 0
+	c.shapes.Store(&shapes)
+	for _, s := range shapes {
+		size += len(s.series)
 	}
-	shared := &family{prometheus.NewDesc(f.Exported, help, nil, nil), f.ID, labelNames(f.Labels)}
-	all := make([]series, len(f.Points))
-	for i := range all {
-		all[i] = series{shared, &f.Points[i]}
+	all := make([]series, 0, size)
+	for i, s := range shapes {
+		for j := range s.series {
+			p := &families[i].Points[j]
+			all = append(all, series{s, &s.series[j], p.Value.Float(), p.Histogram})
+		}
 	}
 	return all
 }
 
-func (s *series) Desc() *prometheus.Desc { return s.desc }
+func (s *series) Desc() *prometheus.Desc { return s.shape.desc }
 
 func (s *series) Write(out *dto.Metric) error {
-	out.Label = s.labelPairs()
-	switch s.id.Kind {
-	case papi.Distribution:
-		out.Histogram = histogram(s.point.Histogram, s.id.Unit)
-		out.Histogram.CreatedTimestamp = timestamppb.New(s.point.Start)
-	case papi.Cumulative:
-		out.Counter = &dto.Counter{Value: new(s.point.Value.Float()), CreatedTimestamp: timestamppb.New(s.point.Start)}
-	default:
-		out.Gauge = &dto.Gauge{Value: new(s.point.Value.Float())}
-	}
+	s.write(out)
 	return nil
 }
 
-func (s *series) labelPairs() []*dto.LabelPair {
-	labels := s.point.Labels
-	pairs, pointers := make([]dto.LabelPair, len(labels)), make([]*dto.LabelPair, len(labels))
-	for i := range labels {
-		pairs[i].Name, pairs[i].Value = s.labels[labels[i].Name], &labels[i].Value
-		pointers[i] = &pairs[i]
+func (s *series) write(out *dto.Metric) {
+	out.Label = s.own.pairs
+	switch s.shape.id.Kind {
+	case papi.Distribution:
+		out.Histogram = histogram(s.histogram, s.shape.id.Unit)
+		out.Histogram.CreatedTimestamp = s.own.created
+	case papi.Cumulative:
+		out.Counter = &dto.Counter{Value: &s.value, CreatedTimestamp: s.own.created}
+	default:
+		out.Gauge = &dto.Gauge{Value: &s.value}
 	}
-	slices.SortFunc(pointers, func(a, b *dto.LabelPair) int { return cmp.Compare(a.GetName(), b.GetName()) })
-	return pointers
 }

@@ -30,6 +30,9 @@ func notFiniteFamilies(all []Family) (more []Family) {
 	return more
 }
 
+// faultFamilies is how many setFaultsAside returns.
+const faultFamilies = 2
+
 // setFaultsAside moves series without a value to Unread, and returns the
 // families that count those and the inexact ones.
 func setFaultsAside(all []Family, refused []string) []Family {

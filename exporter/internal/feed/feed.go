@@ -170,7 +170,7 @@ func (f *Feed) Read(ctx context.Context) []Family {
 	if err != nil {
 		return nil
 	}
-	all := make([]Family, 0, len(metrics)+len(calls))
+	all := make([]Family, 0, len(metrics)+len(calls)+faultFamilies)
 	for _, m := range metrics {
 		all = append(all, snapshotFamily(m))
 	}

@@ -16,6 +16,11 @@ var title = regexp.MustCompile(`^([^\s=:"(]+)\s*=`)
 // Split returns an event's library, or else its component, and the rest of its
 // name. A derived event has only its title.
 func Split(event string) (library, rest string) {
+	if plain, ok := strings.CutPrefix(event, "sde:::"); ok { // most need no parser
+		if library, rest, _ = strings.Cut(plain, "::"); isWord(library) && isWord(rest) {
+			return library, rest
+		}
+	}
 	name, err := papi.ParseName(event)
 	if err != nil {
 		if match := title.FindStringSubmatch(event); match != nil {
@@ -38,6 +43,8 @@ func Split(event string) (library, rest string) {
 	return library, rest
 }
 
+func isWord(text string) bool { return !strings.ContainsAny(text, `":{? `) }
+
 // Join puts a library, if there is one, before a name.
 func Join(library, name string) string {
 	if library == "" {
@@ -56,36 +63,57 @@ func Distinguish(name, owner string) string {
 type names struct {
 	propose func(*Family) string
 	mu      sync.Mutex
-	given   map[ID]string
+	given   []givenName // in the order of the last reading
+}
+
+type givenName struct {
+	ID
+	name string
 }
 
 func (n *names) assign(all []Family) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	taken := make(map[string]bool, len(all))
+	unchanged := len(all) == len(n.given)
+	for i := 0; unchanged && i < len(all); i++ {
+		unchanged = all[i].ID == n.given[i].ID
+	}
+	if !unchanged {
+		n.given = n.resolve(all)
+	}
 	for i := range all {
-		if name, ok := n.given[all[i].ID]; ok && !taken[name] {
-			all[i].Exported, taken[name] = name, true
+		all[i].Exported = n.given[i].name
+	}
+}
+
+func (n *names) resolve(all []Family) []givenName {
+	earlier := make(map[ID]string, len(n.given))
+	for _, g := range n.given {
+		earlier[g.ID] = g.name
+	}
+	given, taken := make([]givenName, len(all)), make(map[string]bool, len(all))
+	for i := range all {
+		given[i].ID = all[i].ID
+		if name, ok := earlier[all[i].ID]; ok && !taken[name] {
+			given[i].name, taken[name] = name, true
 		}
 	}
-	n.given = make(map[ID]string, len(all))
-	for i := range all {
-		f := &all[i]
-		for f.Exported == "" {
-			if name := n.propose(f); taken[name] {
+	for i, f := range all {
+		for given[i].name == "" {
+			if name := n.propose(&f); taken[name] {
 				f.Name = Distinguish(f.Name, f.Event+f.Part)
 			} else {
-				f.Exported, taken[name] = name, true
+				given[i].name, taken[name] = name, true
 			}
 		}
-		n.given[f.ID] = f.Exported
 	}
+	return given
 }
 
 // Text makes s valid UTF-8 and keeps different strings different: an invalid
 // byte becomes U+FFFD and two hexadecimal digits, and U+FFFD itself is doubled.
 func Text(s string) string {
-	if !strings.ContainsRune(s, utf8.RuneError) { // which also finds invalid bytes
+	if isASCII(s) {
 		return s
 	}
 	var text strings.Builder
@@ -100,6 +128,15 @@ func Text(s string) string {
 		}
 	}
 	return text.String()
+}
+
+func isASCII(s string) bool {
+	for i := range len(s) {
+		if s[i] >= utf8.RuneSelf {
+			return false
+		}
+	}
+	return true
 }
 
 func (f *Family) makeText() {
