@@ -100,6 +100,7 @@ func allRows() []row {
 			peers: []peer{{"asked for", budget(1e9 / fastRate), withinTwoPercent}},
 		}},
 		traceRows(),
+		scrapeRows(),
 		counterRows("counter-after", "add 1 to a counter whose listeners have left", counterAfterListeners),
 		recordRows("record-after", "record a latency after the listeners have left", recorderAfterListeners),
 		[]row{{
