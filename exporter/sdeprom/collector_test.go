@@ -40,7 +40,7 @@ type fixture struct {
 func newFixture(t *testing.T) *fixture {
 	name := fmt.Sprint("lib", libraries.Add(1))
 	f := &fixture{t, sde.NewLibrary(name), name, prometheus.NewPedanticRegistry()}
-	t.Cleanup(func() { f.Library.Close() })
+	t.Cleanup(func() { f.Close() })
 	return f
 }
 

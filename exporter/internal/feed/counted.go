@@ -48,8 +48,9 @@ func (c *counted) read() papi.Value {
 	return values[0]
 }
 
+// close does not wait long for a set that is stuck in a callback.
 func (c *counted) close() {
-	new(caller[error]).start(c.set.Close).wait(context.Background())
+	_, _ = new(caller[error]).start(c.set.Close).wait(context.Background())
 }
 
 func (c *counted) family(value papi.Value) Family {
