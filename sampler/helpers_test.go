@@ -2,6 +2,7 @@ package sampler
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"math"
 	"regexp"
@@ -104,7 +105,8 @@ func (r reading) sumOf(index int, pattern string, labels ...string) (sum int64) 
 
 func (r reading) String() string {
 	var text strings.Builder
-	for _, s := range r.Sample[:min(len(r.Sample), 40)] {
+	largest := slices.SortedFunc(slices.Values(r.Sample), func(a, b *profile.Sample) int { return cmp.Compare(b.Value[0], a.Value[0]) })
+	for _, s := range largest[:min(len(largest), 10)] {
 		fmt.Fprintf(&text, "%v %.300s %v\n", s.Value, pathOf(s), s.Label)
 	}
 	return text.String()

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"testing"
 	"time"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 
@@ -24,8 +25,11 @@ import (
 
 func needPerf(t *testing.T) {
 	t.Helper()
-	if name, _ := papi.ParseName("perf::cpu-clock"); checkCountable(papi.Process, name) != nil {
-		testenv.Missing(t, "%v", checkCountable(papi.Process, name))
+	if err := papi.Events("perf::cpu-clock")[0].Err; err != nil {
+		testenv.Missing(t, "%v", err)
+	}
+	if runtime.GOARCH != "amd64" && runtime.GOARCH != "arm64" {
+		t.Skip("Go keeps no frame pointers here")
 	}
 }
 
@@ -47,7 +51,7 @@ func three(work func(int), n int) { work(3 * n) }
 func one(work func(int), n int) { work(n) }
 
 //go:noinline
-func compute(n int) { spin(n) }
+func compute(n int) { runtime.KeepAlive(spin(n) == 0) }
 
 // split has two new threads each use that much CPU time, three parts to one.
 func split(each time.Duration) {
@@ -94,9 +98,7 @@ func TestCPUTimeBesideRuntimePprof(t *testing.T) {
 		if spun < 0.7e9 || math.Abs(observed*1e9-float64(spun)) > 1e3 || r.SampleType[0].Unit != "nanoseconds" {
 			t.Errorf("0.8 s gave %d %s, and %v s observed", spun, r.SampleType[0].Unit, observed)
 		}
-		if runtime.GOARCH != "386" {
-			r.want(t, r.sum("^spin "), "^spin compute (three|one) ")
-		}
+		r.want(t, r.sum("^spin "), "^spin compute (three|one) ")
 		r.want(t, 0, "spin", "thread=")
 		if parse(t, &theirs).sum("^spin ") == 0 {
 			t.Error("runtime/pprof saw nothing")
@@ -125,13 +127,17 @@ func TestLostSamplesKeepTheTotal(t *testing.T) {
 	needPerf(t)
 	const faults = 40_000
 	held := make(chan struct{})
-	r := sample(t, func() {
-		defer close(held)
-		for range 10 {
-			recurse(50, func() { perftest.Fault(faults / 10) })
-		}
-	}, Every("perf::page-faults", 1), Observe(func(Sample) { <-held }))
-	if seen, lost := r.sum(`^\S+touch `), r.sum(`^\(lost samples\) $`); lost == 0 || seen+lost < faults || seen > faults {
+	s := start(t, Every("perf::page-faults", 1), Observe(func(Sample) { <-held }))
+	for range 10 {
+		recurse(50, func() { perftest.Fault(faults / 10) })
+	}
+	close(held)
+	read(t, s) // older kernels report a loss only with the next sample that fits
+	perftest.Fault(1)
+	check(t, s.Stop())
+	r := read(t, s)
+	seen, lost := r.sum(`^\S+touch .*recurse`), r.sum(`^\(lost samples\) $`)
+	if lost == 0 || seen > faults || seen+lost+r.sum(`^\(unsampled\) $`) < faults {
 		t.Errorf("of %d faults, %d were sampled and %d lost", faults, seen, lost)
 	}
 	r.wantComment(t, "lost")
@@ -152,12 +158,15 @@ func TestKernelTimeAndTruncatedStacks(t *testing.T) {
 		r := sample(t, func() {
 			runtime.LockOSThread()
 			defer runtime.UnlockOSThread()
-			repeat(func() { _, _ = unix.Read(int(zeros.Fd()), block) }) // it cannot fail
+			// Unlike Read, this costs no user time under the race detector. It cannot fail.
+			repeat(func() {
+				_, _, _ = unix.Syscall(unix.SYS_READ, zeros.Fd(), uintptr(unsafe.Pointer(&block[0])), uintptr(len(block)))
+			})
 			recurse(10_000, func() { repeat(func() { compute(1_000_000) }) })
 		}, Rate("perf::task-clock", 1000))
 		kernel := `^\(unsampled kernel time\) $`
 		if conditions := perf.ReadConditions(); conditions.Privileged || conditions.Paranoid < 2 {
-			kernel = `^\(kernel\) .*unix.Read `
+			kernel = `^\(kernel\) .*Syscall6 .*TestKernelTime`
 		}
 		for _, pattern := range []string{kernel, `^spin .* recurse \(truncated\) $`} {
 			if got := r.sum(pattern); got < 80e6 {
@@ -201,6 +210,7 @@ func TestRateAboveTheKernelsIsRefused(t *testing.T) {
 
 func TestPMUCycles(t *testing.T) {
 	perftest.NeedPMU(t)
+	needPerf(t)
 	perftest.AsEachUser(t, func(t *testing.T) {
 		for _, source := range []Option{Every("PAPI_TOT_CYC", 200_003), Rate("perf::cycles", 4000)} {
 			r := sample(t, func() {

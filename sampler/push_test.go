@@ -356,15 +356,15 @@ func TestObserveUpdates(t *testing.T) {
 	calls, before := 0, stacks.Now()
 	sample(t, func() { often(c); often(c) }, Every(prefix+"n", 1), Observe(func(s Sample) {
 		calls++
-		var names string
+		var names strings.Builder
 		for frames, more := s.Frames(), true; more; {
 			var frame runtime.Frame
 			frame, more = frames.Next()
-			names += frame.Function + " "
+			names.WriteString(frame.Function + " ")
 		}
 		if s.Event != prefix+"n" || s.Weight != 1 || s.Goroutine != rt.GoroutineID() || s.Time < before || s.Time > stacks.Now() ||
-			!regexp.MustCompile(`^(\S+Inc )?\S+lookup \S+often `).MatchString(names) {
-			t.Errorf("got %+v in %s", s, names)
+			!regexp.MustCompile(`^(\S+Inc )?\S+lookup \S+often `).MatchString(names.String()) {
+			t.Errorf("got %+v in %s", s, &names)
 		}
 	})).want(t, 2, "^lookup often ")
 	if calls != 2 {

@@ -13,7 +13,7 @@ import (
 type Depth uintptr
 
 // A Frame is a return address, and where it lies above the frame that a walk began at.
-type Frame struct{ offset, PC uintptr }
+type Frame struct{ offset, PC uintptr } //nolint:unused // assembly uses offset
 
 // An Amount is a sum with a whole and a fractional part, so that counts stay exact.
 type Amount struct {
@@ -79,7 +79,7 @@ type pathSlot struct {
 	whole, float atomic.Uint64
 }
 
-const setSize = ways * unsafe.Sizeof(pathSlot{})
+const setSize = ways * unsafe.Sizeof(pathSlot{}) //nolint:unused // assembly uses it
 
 func (s *pathSlot) held() Amount {
 	return Amount{int64(s.whole.Load()), math.Float64frombits(s.float.Load())}

@@ -59,7 +59,7 @@ func (f *File) relocated(section *elf.Section) []byte {
 	}
 	data, _ := section.Data()
 	for _, s := range f.elf.Sections {
-		if s.Type != elf.SHT_RELA || f.elf.Class != elf.ELFCLASS64 {
+		if s.Type != elf.SHT_RELA || f.elf.Class != elf.ELFCLASS64 { //nolint:misspell // it is ELF's name
 			continue
 		}
 		const entrySize = 24

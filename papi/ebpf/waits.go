@@ -27,7 +27,7 @@ type (
 		namespaceDevice, namespaceInode, process uint64
 		registers                                [3]uint64
 		now                                      int64
-		stopped                                  uint64
+		_                                        uint64 // stamp sets it
 		lost                                     atomic.Int64
 	}
 	wait struct{ Thread, Began, Length int64 }

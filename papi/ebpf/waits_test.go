@@ -39,13 +39,13 @@ func neverWoken(fd int) { _, _ = unix.Read(fd, make([]byte, 1)) } // any end wil
 // timeUnder adds up the samples that have all of the functions on their path.
 func timeUnder(p *profile.Profile, functions ...string) (sum time.Duration) {
 	for _, s := range p.Sample {
-		var path string
+		var path []string
 		for _, location := range s.Location {
 			for _, line := range location.Line {
-				path += line.Function.Name + " "
+				path = append(path, line.Function.Name)
 			}
 		}
-		if !slices.ContainsFunc(functions, func(name string) bool { return !strings.Contains(path, name+" ") }) {
+		if !slices.ContainsFunc(functions, func(name string) bool { return !strings.Contains(strings.Join(path, " ")+" ", name+" ") }) {
 			sum += time.Duration(s.Value[0])
 		}
 	}

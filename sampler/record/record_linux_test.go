@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -57,16 +56,16 @@ func checkSplit(t *testing.T, dir, pattern string) {
 	sums := map[string]float64{}
 	var all strings.Builder
 	for _, s := range p.Sample {
-		var path string
+		var path strings.Builder
 		for _, location := range s.Location {
 			for _, line := range location.Line {
-				path += line.Function.Name + ":" + strconv.FormatInt(line.Line, 10) + " "
+				fmt.Fprintf(&path, "%s:%d ", line.Function.Name, line.Line)
 			}
 		}
 		if s.Value[0] > 5e6 {
-			fmt.Fprintln(&all, s.Value, path)
+			fmt.Fprintln(&all, s.Value, &path)
 		}
-		if match := wanted.FindStringSubmatch(path); match != nil && s.Label["process"] != nil {
+		if match := wanted.FindStringSubmatch(path.String()); match != nil && s.Label["process"] != nil {
 			sums[match[1]] += float64(s.Value[0])
 		}
 	}
