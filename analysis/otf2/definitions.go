@@ -21,7 +21,7 @@ const (
 	codeRole       = 4
 	barrierRole    = 15
 	messageRole    = 28
-	artificialRole = 32
+	artificialRole = 31
 
 	locationsGroup = 4
 	ranksGroup     = 5

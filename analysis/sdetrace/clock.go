@@ -40,7 +40,11 @@ type segment struct {
 }
 
 func (s *segment) at(ticks int64) time.Duration {
-	return min(s.time+time.Duration(min(float64(ticks-s.from)*s.rate, float64(longestRun))), s.latest)
+	elapsed := float64(ticks-s.from) * s.rate
+	if elapsed > float64(longestRun) {
+		return min(s.time+longestRun, s.latest)
+	}
+	return min(s.time+time.Duration(elapsed), s.latest)
 }
 
 // segment returns the one that holds ticks. All before the first point are at that point.

@@ -115,21 +115,29 @@ func (d *Decoder) Reset(h *Header, body []byte) {
 // Err says whether Next stopped at something that is not a record.
 func (d *Decoder) Err() error { return d.body.err() }
 
-// number has a shortcut for the one or two bytes that most numbers take.
-func (d *Decoder) number() uint64 {
-	s := &d.body
-	if rest := s.data[s.at:]; len(rest) >= 2 && rest[0]&rest[1] < 0x80 {
-		more := uint64(rest[0] >> 7)
-		s.at += 1 + int(more)
-		return uint64(rest[0]&0x7f) | uint64(rest[1])<<7&-more
-	}
-	return s.number()
-}
-
 // Next decodes the next record that has a time, and reports whether there was one.
 func (d *Decoder) Next() bool {
+	// Most records are a plain enter or leave of two bytes at most. Which of them
+	// comes next is hard to predict, so this does not branch on it.
+	if rest := d.body.data[d.body.at:]; len(rest) >= 2 && rest[0]&formSwitch == 0 {
+		first, second := int64(rest[0]), int64(rest[1])
+		enter, long := first&formEnter, first>>7
+		two := enter | long
+		elapsed := second&-enter | (first&0x7f|second<<7&-long)>>formBits&(enter-1)
+		depth := d.nextDepth + int(2*enter-1)
+		if enter&long|two&(second>>7) == 0 && elapsed <= d.end-d.Time && uint(depth) <= MaxDepth {
+			d.body.at += 1 + int(two)
+			d.Time, d.Depth, d.nextDepth = d.Time+elapsed, d.nextDepth, depth
+			d.Kind, d.Fields[0] = Leave-Kind(enter), uint64(first>>formBits)
+			return true
+		}
+	}
+	return d.nextOfAnyForm()
+}
+
+func (d *Decoder) nextOfAnyForm() bool {
 	for d.body.more() {
-		head := Head(d.number())
+		head := Head(d.body.number())
 		operand := uint64(head >> formBits)
 		depth, elapsed := d.nextDepth, operand
 		switch head & formMask {
@@ -137,13 +145,13 @@ func (d *Decoder) Next() bool {
 			d.Kind, d.nextDepth = Leave, depth-1
 		case formEnter:
 			d.Kind, d.Fields[0], d.nextDepth = Enter, operand, depth+1
-			elapsed = d.number()
+			elapsed = d.body.number()
 		case formSwitch:
 			d.nextDepth = int(min(operand, MaxDepth+2)) // out of range after any record, if it is now
-			d.Goroutine += uint64(ToSigned(d.number()))
+			d.Goroutine += uint64(ToSigned(d.body.number()))
 			continue
 		default:
-			elapsed = d.number()
+			elapsed = d.body.number()
 			d.readFields(head)
 			d.nextDepth += d.Kind.Nesting()
 		}
@@ -164,6 +172,6 @@ func (d *Decoder) readFields(head Head) {
 		d.body.fail()
 	}
 	for i := range head.fields() {
-		d.Fields[i] = d.number()
+		d.Fields[i] = d.body.number()
 	}
 }
