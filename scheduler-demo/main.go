@@ -38,13 +38,15 @@ func main() {
 	flag.IntVar(&o.kib, "size", 4096, "`KiB` of data in each chain")
 	o.addFlags()
 	flag.StringVar(&o.profile, "profile", "scheduler-demo.pb.gz", "write a profile of CPU time and steals to this `file`, unless it is empty")
+	tracePath := flag.String("trace", "", "write a trace of the workers to this `file`")
 	flag.Parse()
 	if flag.NArg() > 0 {
 		fmt.Fprintf(os.Stderr, "unexpected argument %q\n", flag.Arg(0))
 		flag.Usage()
 		os.Exit(2)
 	}
-	if err := withProfile(os.Stdout, o.profile, func() error { return run(os.Stdout, o) }); err != nil {
+	work := func() error { return traced(*tracePath, func() error { return run(os.Stdout, o) }) }
+	if err := withProfile(os.Stdout, o.profile, work); err != nil {
 		fmt.Fprintln(os.Stderr, "scheduler-demo:", err)
 		os.Exit(1)
 	}

@@ -14,6 +14,20 @@ type workerEvents struct {
 	idle                                 *sde.Recorder
 }
 
+// regions show in a trace what each worker does. A steal takes next to no time,
+// so its region only marks the moment.
+type regions struct {
+	task, join, idle                  *sde.Region
+	closeSteal, farSteal, sharedSteal *sde.Region
+}
+
+func declareRegions(lib *sde.Library) regions {
+	return regions{
+		task: lib.Region("task"), join: lib.Region("join"), idle: lib.Region("idle", sde.Wait),
+		closeSteal: lib.Region("close_steal"), farSteal: lib.Region("far_steal"), sharedSteal: lib.Region("shared_steal"),
+	}
+}
+
 // declareEvents declares the same names once per worker, under its label.
 // Readers get the total, or pick a worker.
 func (s *Scheduler) declareEvents(name string) {
@@ -24,7 +38,10 @@ func (s *Scheduler) declareEvents(name string) {
 		return lib
 	}
 	newLibrary("shared", s.shared.len)
+	common := sde.NewLibrary("forkjoin", sde.Label("scheduler", name))
+	s.libraries = append(s.libraries, common)
 	for _, w := range s.workers {
+		w.regions = declareRegions(common)
 		w.events.declare(newLibrary(strconv.Itoa(w.id), w.queue.len))
 	}
 }

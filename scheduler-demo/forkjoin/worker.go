@@ -2,7 +2,10 @@ package forkjoin
 
 import (
 	"runtime/debug"
+	"strconv"
 	"time"
+
+	"github.com/sdekit/sdekit/sde"
 )
 
 // An idle worker looks again after firstRetry, and then at doubling intervals.
@@ -23,6 +26,7 @@ type Worker struct {
 	close, far []*deque // the other workers' queues, in the order tried
 	current    *fork    // the fork that waits for the running task or join
 	events     workerEvents
+	regions    regions
 	_          cacheLinePad
 }
 
@@ -64,33 +68,38 @@ func (w *Worker) chooseVictims() {
 // work is the worker's goroutine. A task that panics or calls Goexit ends it,
 // and another takes over; that spares every other task a deferred call.
 func (w *Worker) work() {
+	sde.NameGoroutine("worker " + strconv.Itoa(w.id))
 	if w.place.pinned {
 		unpin := pin(w.place.cpu)
 		defer unpin()
 	}
+	var running sde.Span // of the task or join
 	defer func() {
 		if w.current == nil {
 			w.scheduler.stopped.Done()
 			return
 		}
+		running.End()
 		w.current.job.failure.CompareAndSwap(nil, &TaskPanic{Value: recover(), Stack: debug.Stack()})
 		go w.work()
 	}()
 
-	w.finish() // what the previous goroutine left, if any
+	w.finish(&running) // what the previous goroutine left, if any
 	for f := w.next(); f != nil; f = w.next() {
 		w.current = f
 		if !f.job.failed() {
 			w.events.tasks.inc()
+			running = w.regions.task.Begin()
 			f.task(w, int(f.begun.Add(1)-1))
+			running.End()
 		}
-		w.finish()
+		w.finish(&running)
 	}
 }
 
 // finish reports the end of the running task. If its fork waited for nothing
 // else, the join runs here, as part of the parent fork, and so on upwards.
-func (w *Worker) finish() {
+func (w *Worker) finish(running *sde.Span) {
 	for w.current != nil && w.current.unfinished.Add(-1) == 0 {
 		f := w.current
 		join := f.join
@@ -101,7 +110,9 @@ func (w *Worker) finish() {
 			close(f.job.done)
 		case join != nil && !f.job.failed():
 			w.events.joins.inc()
+			*running = w.regions.join.Begin()
 			join(w)
+			running.End()
 		}
 	}
 	w.current = nil
@@ -122,14 +133,17 @@ func (w *Worker) next() *fork {
 func (w *Worker) steal() *fork {
 	if f := w.stealFrom(w.close); f != nil {
 		w.events.closeSteals.Inc()
+		w.regions.closeSteal.Begin().End()
 		return f
 	}
 	if f := w.stealFrom(w.far); f != nil {
 		w.events.farSteals.Inc()
+		w.regions.farSteal.Begin().End()
 		return f
 	}
 	if f := w.scheduler.shared.pop(); f != nil {
 		w.events.sharedSteals.Inc()
+		w.regions.sharedSteal.Begin().End()
 		return f
 	}
 	return nil
@@ -147,6 +161,7 @@ func (w *Worker) stealFrom(victims []*deque) *fork {
 
 // idle spins and parks by turns until there is a task or the scheduler closes.
 func (w *Worker) idle() *fork {
+	defer w.regions.idle.Begin().End()
 	start := time.Now()
 	for {
 		if f := w.spin(); f != nil {
