@@ -24,7 +24,7 @@ that OUT's extension names:
   .json   Chrome's, for Perfetto, chrome://tracing and speedscope
   .otf2   OTF2, for Vampir and Scalasca; x.otf2 comes with x.def and a folder x
 
-JSON takes some 40 times the room of a trace, so choose a window of a long one.`,
+JSON takes many times the room of a trace, so choose a window of a long one.`,
 		Example: `  sdectl convert run.sdetrace -o run.json
   sdectl convert rank*.sdetrace --from 2s --to 2.5s -o run.otf2`,
 	}
