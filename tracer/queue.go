@@ -147,6 +147,16 @@ func (q *queue) close() {
 	q.announceRoom()
 }
 
+// release frees the circle of a closed queue, since goroutines' state may point to
+// a stopped tracer for long. A ring is kept for WriteTo.
+func (q *queue) release() {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if !q.overwrites {
+		q.circle = nil
+	}
+}
+
 func (q *queue) announceRoom() {
 	q.stalled.Store(false)
 	if q.room != nil {

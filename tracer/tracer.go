@@ -136,6 +136,7 @@ func (t *Tracer) Stop() error {
 		if lost := t.catalog.lostEvents(); lost > 0 {
 			t.stopErr = errors.Join(t.stopErr, &LostError{lost})
 		}
+		t.queue.release()
 		t.freeSlot()
 	})
 	return t.stopErr

@@ -97,8 +97,10 @@ func changeMembers(change func()) {
 			next.observers = append(next.observers, *m)
 		}
 	}
-	if soloist, ok := (*members[0]).(Soloist); ok && len(members) == 1 && rt.Fast() {
-		next.soloist, next.solo = soloist, soloist.Solo()
+	if len(next.observers) == 1 && rt.Fast() {
+		if soloist, ok := next.observers[0].(Soloist); ok {
+			next.soloist, next.solo = soloist, soloist.Solo()
+		}
 	}
 	present.Store(next)
 }
