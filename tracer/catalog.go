@@ -53,8 +53,7 @@ func (c *catalog) readClock() {
 	rate := rt.SecondsPerTick() * 1e9
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	ticks, now := rt.Now()
-	wall := time.Now()
+	ticks, now, wall := readClocks()
 	if len(c.clocks) == maxClocks {
 		for i := range maxClocks / 2 {
 			c.clocks[i] = c.clocks[2*i]
@@ -62,6 +61,17 @@ func (c *catalog) readClock() {
 		c.clocks = c.clocks[:maxClocks/2]
 	}
 	c.clocks = append(c.clocks, tracefile.Clock{Ticks: ticks, Monotonic: int64(now), Wall: wall.UnixNano(), NanosPerTick: rate})
+}
+
+// readClocks tries again if it was interrupted, since processes are aligned by the result.
+func readClocks() (ticks int64, monotonic time.Duration, wall time.Time) {
+	for range 5 {
+		wall = time.Now()
+		if ticks, monotonic = rt.Now(); time.Since(wall) < 5*time.Microsecond {
+			break
+		}
+	}
+	return ticks, monotonic, wall
 }
 
 var roles = [...]tracefile.Role{

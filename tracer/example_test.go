@@ -21,7 +21,7 @@ func Example() {
 	var file bytes.Buffer // an *os.File, as a rule
 	t, err := tracer.Start(&file)
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	sde.NameGoroutine("waiter")
 	order.Send(1, 0)
@@ -34,17 +34,17 @@ func Example() {
 	}()
 	<-done
 	if err := t.Stop(); err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 
 	r, err := sdetrace.NewReader(trace.Window{}, sdetrace.Input{Data: bytes.NewReader(file.Bytes()), Size: int64(file.Len())})
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	defs := r.Definitions()
 	for e, err := range trace.Events(r) {
 		if err != nil {
-			log.Fatal(err)
+			log.Panic(err)
 		}
 		fmt.Println(defs.Locations[e.Location], e.Kind, defs.Regions[e.Ref])
 	}
@@ -60,14 +60,14 @@ func Example() {
 func ExampleRing() {
 	t, err := tracer.Start(nil, tracer.Ring(16<<20))
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	defer func() { _ = t.Stop() }()
 
 	// When something goes wrong, save what led up to it.
 	var file bytes.Buffer
 	if _, err := t.WriteTo(&file); err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	fmt.Println(sdetrace.Recognize(file.Bytes()))
 	// Output: true

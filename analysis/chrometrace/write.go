@@ -39,10 +39,10 @@ func Write(out io.Writer, s trace.Stream) error {
 		}
 		w.regions = append(w.regions, text)
 	}
-	w.WriteString(`{"displayTimeUnit":"ns","traceEvents":[`)
+	fmt.Fprint(w, `{"displayTimeUnit":"ns","traceEvents":[`)
 	for i, p := range w.defs.Processes {
 		if i > 0 {
-			w.WriteByte(',')
+			fmt.Fprint(w, ",")
 		}
 		fmt.Fprintf(w, "\n"+`{"ph":"M","name":"process_name","pid":%d,"tid":0,"args":{"name":%s}}`, i+1, quote(p.String()))
 	}

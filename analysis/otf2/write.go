@@ -150,7 +150,8 @@ func (w *writer) writeEvents(s trace.Stream) error {
 
 // encode makes e the writer's record.
 func (w *writer) encode(e *trace.Event) error {
-	kind, f := byte(0), w.fields[:0]
+	var kind byte
+	f := w.fields[:0]
 	switch e.Kind {
 	case trace.Enter:
 		w.record = fields(w.record[:0]).bytes(enterEvent).ints(int(e.Ref))

@@ -114,7 +114,7 @@ func TestSummary(t *testing.T) {
 
 func TestEveryTruncationIsReported(t *testing.T) {
 	file, counts := small(), []int{}
-	for size := range len(file) {
+	for size := range file {
 		events, r, err := readAll(file[:size], trace.Window{})
 		if err == nil && !r.Status().Incomplete {
 			t.Errorf("%d of %d bytes pass as complete", size, len(file))

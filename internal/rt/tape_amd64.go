@@ -16,6 +16,9 @@ func StampEnter(tapes *Tapes, key, head uint64) *Pass
 // StampLeave is StampEnter for a leave, whose head is 0. The pass must be the goroutine's.
 func StampLeave(tapes *Tapes, key uint64, pass *Pass) *Pass
 
+// Only assembly refers to these.
+var _ = []any{&stampInAssembly, slowStampEnter, slowStampLeave}
+
 func slowStampEnter(tapes *Tapes, key, head uint64) *Pass { return stamp(tapes, key, head, nil, 1) }
 
 func slowStampLeave(tapes *Tapes, key uint64, pass *Pass) *Pass {
