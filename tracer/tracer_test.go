@@ -238,7 +238,7 @@ func TestWindowKnowsTheRegionsAroundIt(t *testing.T) {
 	lib := library(t)
 	blocked, outer, busy, mark := lib.Barrier("blocked"), lib.Region("outer"), lib.Region("busy"), lib.Region("mark")
 	noise := func() {
-		for range 10_000 {
+		for range 2500 { // more than a buffer holds
 			busy.Begin().End()
 		}
 		time.Sleep(20 * time.Millisecond) // longer than a tick of the coarsest clock

@@ -156,7 +156,7 @@ func TestWriterThatUsesRegions(t *testing.T) {
 	lib := library(t)
 	write, task := lib.Region("write"), lib.Flow("task")
 	d := &disk{before: func() error {
-		for range 2100 { // more than a buffer holds
+		for range scaled(100_000) { // more than the queue holds
 			write.Begin().End()
 		}
 		return nil

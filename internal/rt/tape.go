@@ -30,6 +30,8 @@ type Pass struct{ Key atomic.Uint64 }
 type Tapes = atomic.Pointer[[]*Tape]
 
 // stamp is what [StampEnter] and [StampLeave] do. The pass may be nil for any.
+//
+//nolint:unused // on amd64, only through assembly
 func stamp(tapes *Tapes, key, head uint64, pass *Pass, nesting int) *Pass {
 	if !layoutOK {
 		return nil

@@ -3,7 +3,7 @@
 package rt
 
 // stampInAssembly is set where assembly can find the P and read the clock.
-var stampInAssembly bool
+var stampInAssembly bool //nolint:unused // assembly reads it
 
 func allowAssemblyStamps(useCycles bool) { stampInAssembly = layoutOK && useCycles }
 
@@ -16,11 +16,10 @@ func StampEnter(tapes *Tapes, key, head uint64) *Pass
 // StampLeave is StampEnter for a leave, whose head is 0. The pass must be the goroutine's.
 func StampLeave(tapes *Tapes, key uint64, pass *Pass) *Pass
 
-// Only assembly refers to these.
-var _ = []any{&stampInAssembly, slowStampEnter, slowStampLeave}
-
+//nolint:unused // assembly jumps here
 func slowStampEnter(tapes *Tapes, key, head uint64) *Pass { return stamp(tapes, key, head, nil, 1) }
 
+//nolint:unused // assembly jumps here
 func slowStampLeave(tapes *Tapes, key uint64, pass *Pass) *Pass {
 	return stamp(tapes, key, 0, pass, -1)
 }
