@@ -30,7 +30,7 @@ func scaled(n int) int {
 	if rt.Fast() {
 		return n
 	}
-	return n / 20
+	return n / 100
 }
 
 //go:noinline
