@@ -25,7 +25,7 @@ press Ctrl-C, or, if a command is given, while the command runs.
 
 Signals and the exit status are as for stat.`,
 		Example: `  sdectl record -o run -- ./solver && go tool pprof -top run/` + record.FileName + `
-  sdectl record -o run -e perf::cycles@4000Hz,perf::page-faults@1 -- ./solver
+  sdectl record -o run -e cycles@4000Hz,page-faults@1 -- ./solver
   sdectl record -o run -p 4242 -- sleep 5`,
 		Annotations: map[string]string{runsProgram: ""},
 	}
@@ -42,7 +42,7 @@ Signals and the exit status are as for stat.`,
 	completeFlag(cmd, "pid", cobra.NoFileCompletions)
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		options.Events = strings.Join(*events, ",")
+		options.Events = qualify(strings.Join(*events, ","))
 		if err := checkTarget(cmd, args, options.PID); err != nil {
 			return err
 		}

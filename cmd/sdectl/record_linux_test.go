@@ -15,7 +15,7 @@ func TestRecord(t *testing.T) {
 	perftest.AsEachUser(t, func(t *testing.T) {
 		needEvent(t, "perf::page-faults")
 		dir := t.TempDir()
-		_, notes := finish(t, sdectl(t, "record", "-o", dir, "-e", "perf::page-faults@10", "sh", "-c", "$0 fault 50000; exit 3", self), 3)
+		_, notes := finish(t, sdectl(t, "record", "-o", dir, "-e", "page-faults@10,cpu-clock@100Hz", "sh", "-c", "$0 fault 50000; exit 3", self), 3)
 		path := filepath.Join(dir, "profile.pb.gz")
 		contains(t, notes, "wrote "+path)
 		data, _ := os.ReadFile(path)
