@@ -142,6 +142,8 @@ func (s Sample) Frames() *runtime.Frames { return runtime.CallersFrames(s.Stack)
 // not in order of time, and all before Stop returns. For those, f must not call
 // the sampler's methods. Samples that come from runtime/pprof have no times and
 // are not passed on.
+//
+// If f panics, it is not called again and Stop says so. The profile is unharmed.
 func Observe(f func(Sample)) Option { return func(s *settings) { s.observe = f } }
 
 func (s *settings) check() error {

@@ -372,6 +372,19 @@ func TestObserveUpdates(t *testing.T) {
 	}
 }
 
+func TestObserversPanicIsAnError(t *testing.T) {
+	lib, prefix := newLibrary(t)
+	c := lib.Counter("n")
+	calls := 0
+	s := start(t, Every(prefix+"n", 1), Observe(func(Sample) { calls++; panic("planted") }))
+	often(c)
+	often(c)
+	if err := s.Stop(); err == nil || !strings.Contains(err.Error(), "planted") || calls != 1 {
+		t.Errorf("after %d calls, Stop gave %v", calls, err)
+	}
+	read(t, s).want(t, 2, "^lookup often ")
+}
+
 func TestRefusals(t *testing.T) {
 	lib, prefix := newLibrary(t)
 	var variable int

@@ -2,9 +2,11 @@ package sampler
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/google/pprof/profile"
@@ -19,6 +21,8 @@ type Sampler struct {
 	self    identity.Process
 	began   time.Time
 	sources []source
+
+	observerPanic atomic.Pointer[error]
 
 	mu    sync.Mutex
 	ended time.Time // zero while it runs
@@ -42,6 +46,9 @@ func Start(options ...Option) (*Sampler, error) {
 		return nil, err
 	}
 	s := &Sampler{self: settings.self, began: time.Now()}
+	if settings.observe != nil {
+		settings.observe = s.guard(settings.observe)
+	}
 	var names []string
 	for _, r := range settings.requests {
 		name, err := papi.ParseName(r.event)
@@ -55,6 +62,23 @@ func Start(options ...Option) (*Sampler, error) {
 		names = append(names, typeName(name))
 	}
 	return s, nil
+}
+
+// guard keeps an observer's panic out of a library's update, and off the
+// goroutines that read the kernel's buffers, where nobody could recover it.
+func (s *Sampler) guard(observe func(Sample)) func(Sample) {
+	return func(sample Sample) {
+		if s.observerPanic.Load() != nil {
+			return
+		}
+		defer func() {
+			if cause := recover(); cause != nil {
+				err := fmt.Errorf("sampler: the function given to Observe panicked on %s, and was not called again: %v", sample.Event, cause)
+				s.observerPanic.CompareAndSwap(nil, &err)
+			}
+		}()
+		observe(sample)
+	}
 }
 
 func typeName(name papi.Name) string {
@@ -118,6 +142,9 @@ func (s *Sampler) Stop() error {
 	var errs []error
 	for _, source := range slices.Backward(s.sources) {
 		errs = append(errs, source.stop())
+	}
+	if err := s.observerPanic.Load(); err != nil {
+		errs = append(errs, *err)
 	}
 	return errors.Join(errs...)
 }
