@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -80,7 +81,12 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func parseQuery(r *http.Request) (sources []sampler.Option, duration time.Duration, err error) {
-	query, seconds := r.URL.Query(), float64(defaultSeconds)
+	// URL.Query would drop a malformed parameter, and its default would be served instead.
+	query, err := url.ParseQuery(r.URL.RawQuery)
+	if err != nil {
+		return nil, 0, fmt.Errorf("malformed query: %w", err)
+	}
+	seconds := float64(defaultSeconds)
 	if query.Has("seconds") {
 		if seconds, err = strconv.ParseFloat(query.Get("seconds"), 64); err != nil || !(seconds > 0 && seconds <= maxSeconds) {
 			return nil, 0, fmt.Errorf("seconds must be above 0 and at most %d", maxSeconds)

@@ -57,6 +57,7 @@ func TestBadRequests(t *testing.T) {
 	}{
 		"seconds=NaN":                            {400, "seconds"},
 		"seconds=3601":                           {400, "seconds"},
+		"seconds=0.01&event=sde:::a::b%":         {400, "malformed"},
 		"event=":                                 {400, "no event"},
 		"event=perf::cycles@0":                   {400, "period"},
 		"event=sde:::no::such":                   {404, "unknown event"},
