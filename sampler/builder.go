@@ -76,8 +76,9 @@ func (b *builder) addType(name, unit string) {
 }
 
 // pprofUnit returns the unit in which the paths' amounts are written, as pprof
-// has whole numbers only, and how many of those make one of the event's.
-func pprofUnit(unit string, paths []calltree.Path) (name string, scale float64) {
+// has whole numbers only, and how many of those make one of the event's. An
+// event that isFloat is taken to have fractions even if the paths have none.
+func pprofUnit(unit string, paths []calltree.Path, isFloat bool) (name string, scale float64) {
 	var fractional float64
 	for _, path := range paths {
 		fractional += math.Abs(path.Float)
@@ -87,7 +88,7 @@ func pprofUnit(unit string, paths []calltree.Path) (name string, scale float64) 
 		return "nanoseconds", 1e9
 	case unit == "By":
 		return "bytes", 1
-	case fractional == 0 || fractional > math.MaxInt64/2e6:
+	case fractional == 0 && !isFloat || fractional > math.MaxInt64/2e6:
 		return cmp.Or(unit, "count"), 1
 	case unit == "":
 		return "millionths", 1e6

@@ -216,7 +216,8 @@ func (s *pushSource) report(b *builder) {
 	case spec == nil:
 		b.note("%s: no library declared it as a push event", name)
 	case spec.Form != registry.FormRecorder || s.sumsValues:
-		unit, scale = pprofUnit(spec.Unit, paths)
+		// The unit goes by the form, so that a process without updates agrees with the others.
+		unit, scale = pprofUnit(spec.Unit, paths, spec.Form == registry.FormFloatCounter || spec.Form == registry.FormRecorder)
 	}
 	b.addType(name, unit)
 	if s.period > 1 {

@@ -147,6 +147,16 @@ func TestWeightsAndUnits(t *testing.T) {
 	r.wantComment(t, "not sampled: nothing:::here")
 }
 
+func TestIdleAndBusyProfilesMerge(t *testing.T) {
+	lib, prefix := newLibrary(t)
+	energy, size := lib.FloatCounter("energy", sde.Unit("J")), lib.Recorder("size")
+	sources := []Option{Every(prefix+"energy", 1), Every(prefix+"size:SUM", 1)}
+	idle := sample(t, func() {}, sources...)
+	busy := sample(t, func() { energy.Add(2); size.Record(3) }, sources...)
+	_, err := profile.Merge([]*profile.Profile{idle.Profile, busy.Profile})
+	check(t, err)
+}
+
 func TestContext(t *testing.T) {
 	lib, prefix := newLibrary(t)
 	requests, outer, inner := lib.CounterVec("requests", []string{"code", "host"}), lib.Region("outer"), lib.Region("inner")

@@ -26,7 +26,7 @@ func WriteRegions(w io.Writer, report *papi.RegionReport, options ...Option) (in
 		for i := range paths {
 			paths[i].Amount = amountOf(own(i))
 		}
-		unit, scale := pprofUnit(unit, paths)
+		unit, scale := pprofUnit(unit, paths, false)
 		b.addType(name, unit)
 		for i, totals := range report.Paths {
 			b.addRegion(totals, whole(own(i)*scale))

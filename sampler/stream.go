@@ -163,7 +163,7 @@ func (s *streamSource) report(b *builder) {
 	if s.stream != nil {
 		s.missed = s.stream.Flush()
 	}
-	unit, scale := pprofUnit(s.unit, nil)
+	unit, scale := pprofUnit(s.unit, nil, false)
 	scale *= s.scale
 	b.addType(s.name, unit)
 	for _, note := range s.notes {
