@@ -102,7 +102,10 @@ func whole(x float64) int64 { return int64(math.Round(max(min(x, 1<<62), -1<<62)
 // addPaths adds samples of the latest type.
 func (b *builder) addPaths(paths []calltree.Path, scale float64, locations func(pcs []uint64) []*profile.Location) {
 	var pcs []uint64
+	var fractional, roundedOff float64
 	for _, path := range paths {
+		fractional += math.Abs(path.Float * scale)
+		roundedOff += math.Abs(path.Float*scale - float64(whole(path.Float*scale)))
 		value := path.Int + whole(path.Float)
 		if scale != 1 {
 			value = whole((float64(path.Int) + path.Float) * scale)
@@ -113,6 +116,10 @@ func (b *builder) addPaths(paths []calltree.Path, scale float64, locations func(
 			stack, context = slices.Insert(stack, 0, b.namedLocation(nodeOther)), new(calltree.Context)
 		}
 		b.addSample(stack, value, b.labels(context))
+	}
+	if roundedOff > fractional/100 {
+		latest := b.profile.SampleType[len(b.profile.SampleType)-1]
+		b.note("%s: writing whole %s changed its fractional amounts by %.0f%%", latest.Type, latest.Unit, 100*roundedOff/fractional)
 	}
 }
 

@@ -157,6 +157,15 @@ func TestIdleAndBusyProfilesMerge(t *testing.T) {
 	check(t, err)
 }
 
+func TestRoundingIsMarked(t *testing.T) {
+	lib, prefix := newLibrary(t)
+	energy := lib.FloatCounter("energy", sde.Unit("J"))
+	sample(t, func() { energy.Add(1e-7) }, Every(prefix+"energy", 1)).wantComment(t, "whole microJ changed its fractional amounts by 100%")
+	if r := sample(t, func() { energy.Add(0.1) }, Every(prefix+"energy", 1)); len(r.Comments) > 0 {
+		t.Errorf("the comments are %q", r.Comments)
+	}
+}
+
 func TestContext(t *testing.T) {
 	lib, prefix := newLibrary(t)
 	requests, outer, inner := lib.CounterVec("requests", []string{"code", "host"}), lib.Region("outer"), lib.Region("inner")
