@@ -170,10 +170,11 @@ func (b *builder) finish() *profile.Profile {
 	for _, sample := range p.Sample {
 		sample.Value = append(sample.Value, make([]int64, len(p.SampleType)-len(sample.Value))...)
 	}
-	if len(p.SampleType) > 0 {
-		p.DefaultSampleType = p.SampleType[0].Type
-		// Profiles cannot be merged or compared without one.
-		p.PeriodType = &profile.ValueType{Type: p.SampleType[0].Type, Unit: p.SampleType[0].Unit}
+	if len(p.SampleType) == 0 {
+		b.addType("(nothing sampled)", "count") // pprof would not even show the comments that say why
 	}
+	p.DefaultSampleType = p.SampleType[0].Type
+	// Profiles cannot be merged or compared without one.
+	p.PeriodType = &profile.ValueType{Type: p.SampleType[0].Type, Unit: p.SampleType[0].Unit}
 	return p
 }

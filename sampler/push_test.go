@@ -166,6 +166,14 @@ func TestRoundingIsMarked(t *testing.T) {
 	}
 }
 
+func TestProfileOfAbsentSourcesHasAType(t *testing.T) {
+	r := sample(t, func() {}, Every("nothing:::here?", 1))
+	if len(r.SampleType) != 1 || len(r.Sample) != 0 {
+		t.Errorf("got the types %v and %d samples", r.SampleType, len(r.Sample))
+	}
+	r.wantComment(t, "not sampled")
+}
+
 func TestContext(t *testing.T) {
 	lib, prefix := newLibrary(t)
 	requests, outer, inner := lib.CounterVec("requests", []string{"code", "host"}), lib.Region("outer"), lib.Region("inner")
