@@ -25,10 +25,12 @@ type Line struct {
 type File struct {
 	Path string
 
-	handle *os.File
-	elf    *elf.File
-	golang func() *goTable
-	native func() *nativeTable
+	handle  *os.File
+	opened  os.FileInfo // as it was then
+	buildID string
+	elf     *elf.File
+	golang  func() *goTable
+	native  func() *nativeTable
 }
 
 // openFile keeps the file open, since it may be deleted before its names are wanted.
@@ -38,9 +40,24 @@ func openFile(path, via string) *File {
 		return f
 	}
 	if f.handle, _ = os.Open(via); f.handle != nil {
+		f.opened, _ = f.handle.Stat()
 		f.parse(f.handle, via == ownProgram)
+		f.buildID = f.readBuildID()
 	}
 	return f
+}
+
+// overwritten reports whether the file has other contents than when it was
+// opened, as after cp, which keeps the inode.
+func (f *File) overwritten() bool {
+	if f.opened == nil {
+		return false
+	}
+	now, err := f.handle.Stat()
+	if err != nil || now.Size() == f.opened.Size() && now.ModTime().Equal(f.opened.ModTime()) {
+		return false
+	}
+	return f.buildID == "" || f.readBuildID() != f.buildID
 }
 
 func (f *File) parse(r io.ReaderAt, own bool) {
@@ -91,7 +108,7 @@ func (f *File) read(address uint64, n int) []byte {
 // Lines returns the source of an instruction, from the innermost inlined call, or nil.
 func (f *File) Lines(offset uint64) []Line {
 	pc := f.address(offset)
-	if pc == 0 {
+	if pc == 0 || f.overwritten() {
 		return nil
 	}
 	if function, ok := f.golang().find(pc); ok {
@@ -101,7 +118,9 @@ func (f *File) Lines(offset uint64) []Line {
 }
 
 // BuildID returns the file's GNU build id in hexadecimal, if it has one.
-func (f *File) BuildID() string {
+func (f *File) BuildID() string { return f.buildID }
+
+func (f *File) readBuildID() string {
 	const header = 16 // three lengths and "GNU"
 	if f.elf != nil {
 		if section := f.elf.Section(".note.gnu.build-id"); section != nil && section.Size > header && section.Size < 256 {

@@ -59,6 +59,9 @@ func (s *Space) process(pid int) *process {
 
 // Map notes a new mapping.
 func (s *Space) Map(pid int, m stacks.Mapping) {
+	if key := (fileKey{m.Path, m.Inode}); s.indexes[key] != 0 && s.files[s.indexes[key]-1].overwritten() {
+		delete(s.indexes, key)
+	}
 	p := s.process(pid)
 	p.mappings = slices.DeleteFunc(p.mappings, func(old stacks.Mapping) bool { return m.Start <= old.Start && old.End <= m.End })
 	if len(p.mappings) < maxMappings {

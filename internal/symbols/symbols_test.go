@@ -5,6 +5,7 @@ import (
 	"debug/elf"
 	"encoding/binary"
 	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"testing"
@@ -45,6 +46,37 @@ func inlinedAt(pc uintptr) (calls int) {
 		_, more = frames.Next()
 	}
 	return calls
+}
+
+func TestOverwrittenFileLendsNoNames(t *testing.T) {
+	program, err := os.ReadFile(ownProgram)
+	if err != nil {
+		t.Skip("it takes Linux's /proc")
+	}
+	var space Space
+	defer space.Close()
+	_, offset := space.Resolve(space.Locate(os.Getpid(), uint64(outer()[0]-1)))
+	m := stacks.Mapping{End: 1 << 31, Inode: 1, Path: filepath.Join(t.TempDir(), "a")}
+	run := func(contents []byte) *File {
+		const pid = -1
+		if err := os.WriteFile(m.Path, contents, 0o600); err != nil {
+			t.Fatal(err)
+		}
+		space.Exec(pid)
+		space.Map(pid, m)
+		file, _ := space.Resolve(space.Locate(pid, offset))
+		return file
+	}
+	first := run(program)
+	if first.Lines(offset) == nil {
+		t.Fatal("the copy has no names")
+	}
+	if second := run([]byte("something else")); second == first || first.Lines(offset) != nil {
+		t.Error("the old names are still in use")
+	}
+	if run(program).Lines(offset) == nil {
+		t.Error("the new program has no names")
+	}
 }
 
 func TestSpaceFollowsProcesses(t *testing.T) {
