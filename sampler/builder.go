@@ -99,10 +99,21 @@ func pprofUnit(unit string, paths []calltree.Path, isFloat bool) (name string, s
 
 func whole(x float64) int64 { return int64(math.Round(max(min(x, 1<<62), -1<<62))) }
 
+// pprof spells out every path, so a small tree of deep ones can make a huge
+// profile. Past this many calls, lighter paths keep only their innermost.
+const (
+	maxWrittenCalls = 2 << 20
+	shortenedCalls  = 16
+)
+
+func weight(p calltree.Path) float64 { return math.Abs(float64(p.Int) + p.Float) }
+
 // addPaths adds samples of the latest type.
 func (b *builder) addPaths(paths []calltree.Path, scale float64, locations func(pcs []uint64) []*profile.Location) {
 	var pcs []uint64
 	var fractional, roundedOff float64
+	written, shortened := 0, 0
+	slices.SortFunc(paths, func(a, b calltree.Path) int { return cmp.Compare(weight(b), weight(a)) })
 	for _, path := range paths {
 		fractional += math.Abs(path.Float * scale)
 		roundedOff += math.Abs(path.Float*scale - float64(whole(path.Float*scale)))
@@ -111,14 +122,21 @@ func (b *builder) addPaths(paths []calltree.Path, scale float64, locations func(
 			value = whole((float64(path.Int) + path.Float) * scale)
 		}
 		pcs = path.AppendPCs(pcs[:0])
+		if written += len(pcs); written > maxWrittenCalls && len(pcs) > shortenedCalls {
+			pcs = append(pcs[:shortenedCalls], pcTruncated)
+			shortened++
+		}
 		stack, context := locations(pcs), path.Context
 		if context == nil {
 			stack, context = slices.Insert(stack, 0, b.namedLocation(nodeOther)), new(calltree.Context)
 		}
 		b.addSample(stack, value, b.labels(context))
 	}
+	latest := b.profile.SampleType[len(b.profile.SampleType)-1]
+	if shortened > 0 {
+		b.note("%s: to bound the profile's size, its %d lightest deep paths are truncated", latest.Type, shortened)
+	}
 	if roundedOff > fractional/100 {
-		latest := b.profile.SampleType[len(b.profile.SampleType)-1]
 		b.note("%s: writing whole %s changed its fractional amounts by %.0f%%", latest.Type, latest.Unit, 100*roundedOff/fractional)
 	}
 }
