@@ -162,10 +162,10 @@ func reload(p unsafe.Pointer) uint64 { return *(*uint64)(p) }
 
 // Number decodes what Load returned.
 func (s Scalar) Number(bits uint64) Number {
-	switch {
-	case s.class == floating:
+	switch s.class {
+	case floating:
 		return Number{Float: math.Float64frombits(bits)}
-	case s.class == unsigned:
+	case unsigned:
 		return unsignedNumber(bits)
 	default:
 		return Number{Int: int64(bits)}
