@@ -3,6 +3,8 @@ package otf2
 import (
 	"cmp"
 	"encoding/binary"
+	"errors"
+	"io"
 	"os"
 )
 
@@ -14,6 +16,18 @@ const (
 
 // fileEnd closes every file of an archive.
 var fileEnd = []byte{endOfFile, 1}
+
+// isForeign reports whether there is a file with something in it that no archive's begins with.
+func isForeign(path string) bool {
+	f, err := os.Open(path)
+	if err != nil {
+		return !errors.Is(err, os.ErrNotExist)
+	}
+	defer f.Close()
+	var head [2]byte
+	_, err = io.ReadFull(f, head[:])
+	return !errors.Is(err, io.EOF) && head != [...]byte{chunkHeader, littleEndian}
+}
 
 // A chunkedFile is open only while it is being written to, since a trace may
 // have more locations than a process may have descriptors.

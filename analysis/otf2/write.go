@@ -35,6 +35,8 @@ var parameterNames = []string{"events lost", "unmatched send", "unmatched receiv
 //
 // OTF2 names a message's receiver where it is sent, so the trace is read twice:
 // first and second must give the same events. Memory follows the messages.
+//
+// An older archive is overwritten. Any other file in the way is an error.
 func Write(anchor string, first, second trace.Stream) error {
 	base, ok := strings.CutSuffix(anchor, Extension)
 	if !ok || filepath.Base(anchor) == Extension {
@@ -46,6 +48,9 @@ func Write(anchor string, first, second trace.Stream) error {
 	}
 	if len(first.Definitions().Locations) == 0 {
 		return errors.New("an OTF2 archive cannot be empty, and there are no events")
+	}
+	if err := w.checkTargets(anchor, len(first.Definitions().Locations)); err != nil {
+		return err
 	}
 	// Without its anchor, an older archive does not pass for whole while it is overwritten.
 	if err := os.Remove(anchor); err != nil && !errors.Is(err, os.ErrNotExist) {
@@ -117,6 +122,23 @@ func (w *writer) matchMessages(s trace.Stream) error {
 
 func (w *writer) locationPath(index int, extension string) string {
 	return filepath.Join(w.base, fmt.Sprint(index)+extension)
+}
+
+// checkTargets protects the files that the caller did not name, and may not know would be written.
+func (w *writer) checkTargets(anchor string, locations int) error {
+	if info, err := os.Stat(w.base); err == nil && !info.IsDir() {
+		return fmt.Errorf("%s needs a folder %s, and that is a file; choose another name", anchor, w.base)
+	}
+	paths := []string{w.base + ".def"}
+	for i := range locations {
+		paths = append(paths, w.locationPath(i, ".evt"), w.locationPath(i, ".def"))
+	}
+	for _, path := range paths {
+		if isForeign(path) {
+			return fmt.Errorf("%s would overwrite %s, which is not part of an OTF2 archive; choose another name", anchor, path)
+		}
+	}
+	return nil
 }
 
 func (w *writer) addLocations() {

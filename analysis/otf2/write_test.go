@@ -1,6 +1,7 @@
 package otf2
 
 import (
+	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -98,5 +99,19 @@ func TestRefusals(t *testing.T) {
 	}
 	if Write(filepath.Join(folder, "x.otf2"), new(tracetest.Stream), new(tracetest.Stream)) == nil {
 		t.Error("an empty trace is accepted")
+	}
+}
+
+func TestOtherFilesAreNotOverwritten(t *testing.T) {
+	for _, name := range []string{"x", "x.def", "x/0.def", "x/1.evt"} {
+		folder := t.TempDir()
+		path := filepath.Join(folder, name)
+		if os.MkdirAll(filepath.Dir(path), 0o777) != nil || os.WriteFile(path, []byte("mine"), 0o666) != nil {
+			t.Fatal("cannot make", path)
+		}
+		err := Write(filepath.Join(folder, "x.otf2"), tracetest.EveryKind(), tracetest.EveryKind())
+		if kept, _ := os.ReadFile(path); string(kept) != "mine" || err == nil || !strings.Contains(err.Error(), "choose another name") {
+			t.Errorf("%s holds %.20q, and the error is %v", name, kept, err)
+		}
 	}
 }
