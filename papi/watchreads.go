@@ -60,15 +60,12 @@ func newRegionReads(scope Scope, all []Name, terms []int) (*regionReads, error) 
 		return nil, forRegions(err)
 	}
 	for i, name := range r.names {
-		switch meter, index, ok := set.sdeMeterOf(i); {
-		case !ok:
-		case meter.viewOf(index).MixesKinds():
+		if meter, index, ok := set.sdeMeterOf(i); ok && meter.viewOf(index).MixesKinds() {
 			return nil, errors.Join(errNotAdditive(name), set.Close())
-		case meter.viewOf(index).HasCallback():
-			return nil, errors.Join(&EventError{Event: name.String(), Err: registry.ErrCallback}, set.Close())
-		default:
-			meter.inLibrary = true // for callbacks that are declared later
 		}
+	}
+	if err := set.keepFromCallbacks(); err != nil {
+		return nil, errors.Join(err, set.Close())
 	}
 	if scope == Goroutine || scope == Thread {
 		r.idle = append(r.idle, set)
@@ -79,6 +76,25 @@ func newRegionReads(scope Scope, all []Name, terms []int) (*regionReads, error) 
 	}
 	r.shared = set
 	return r, nil
+}
+
+func init() {
+	registry.KeepFromCallbacks = func(set any) error { return set.(*EventSet).keepFromCallbacks() }
+}
+
+// keepFromCallbacks readies a set to be read under libraries' locks.
+func (s *EventSet) keepFromCallbacks() error {
+	for i, name := range s.terms {
+		m, index := s.meters.locate(i)
+		switch meter, ok := m.(*sdeMeter); {
+		case !ok:
+		case meter.viewOf(index).HasCallback():
+			return &EventError{Event: name.String(), Err: registry.ErrCallback}
+		default:
+			meter.inLibrary = true // for callbacks that are declared later
+		}
+	}
+	return nil
 }
 
 func errNotAdditive(name Name) error {

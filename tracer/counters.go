@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/sdekit/sdekit/internal/registry"
 	"github.com/sdekit/sdekit/internal/rt"
 	"github.com/sdekit/sdekit/internal/tracefile"
 	"github.com/sdekit/sdekit/papi"
@@ -18,7 +19,7 @@ func Counters(interval time.Duration, events ...string) Option {
 			return fmt.Errorf("cannot read counters every %v", interval)
 		}
 		s.sources = append(s.sources, func(t *Tracer) (source, error) {
-			c, err := t.startCounters(events)
+			c, err := t.startCounters(events, false)
 			if err != nil {
 				return nil, err
 			}
@@ -29,12 +30,13 @@ func Counters(interval time.Duration, events ...string) Option {
 }
 
 // CountersAtRegions adds a track for each event, read for the whole process just
-// after each traced region begins and just before it ends.
+// after each traced region begins and just before it ends. A library may hold
+// its locks then, so events that have callbacks are refused: use [Counters] for those.
 func CountersAtRegions(events ...string) Option {
 	return func(s *settings) error {
 		if s.atRegions == nil {
 			s.sources = append(s.sources, func(t *Tracer) (_ source, err error) {
-				if t.boundaries, err = t.startCounters(s.atRegions); err != nil {
+				if t.boundaries, err = t.startCounters(s.atRegions, true); err != nil {
 					return nil, err
 				}
 				return t.boundaries.set.Close, nil
@@ -51,13 +53,19 @@ type counters struct {
 	metrics []uint64
 }
 
-func (t *Tracer) startCounters(events []string) (*counters, error) {
+func (t *Tracer) startCounters(events []string, atRegions bool) (*counters, error) {
 	set, err := papi.NewEventSet(papi.Process, events...)
 	if err != nil {
 		return nil, err
 	}
 	var values []papi.Value
-	if err = set.Start(); err == nil {
+	if atRegions {
+		err = registry.KeepFromCallbacks(set)
+	}
+	if err == nil {
+		err = set.Start()
+	}
+	if err == nil {
 		values, err = set.Read(nil)
 	}
 	if err != nil {
@@ -133,7 +141,7 @@ func (c *counters) recordOn(l *lane, time int64) {
 	}
 }
 
-// read keeps the regions of libraries' callbacks from causing more readings.
+// read keeps the regions of a component from causing more readings.
 func (c *counters) read(l *lane) {
 	l.muted = true
 	defer func() { l.muted = false }()

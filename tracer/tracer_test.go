@@ -5,6 +5,7 @@ package tracer_test
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"io"
 	"math"
 	"os"
@@ -282,7 +283,7 @@ func TestWindowKnowsTheRegionsAroundIt(t *testing.T) {
 func TestCountersAtRegions(t *testing.T) {
 	lib := library(t)
 	r, hits := lib.Region("r"), lib.Counter("hits")
-	sde.Func(lib, "load", func() float64 { r.Begin().End(); return 0.5 }, sde.Instant)
+	lib.Gauge("load").Set(0.5)
 	file := record(t, func() {
 		defer r.Begin().End()
 		hits.Add(3)
@@ -290,6 +291,24 @@ func TestCountersAtRegions(t *testing.T) {
 	expectStory(t, story(t, whole, file),
 		"enter lib::r", "sde:::lib::hits = 0", "sde:::lib::load = 0.5", "sde:::lib::later? = NaN",
 		"sde:::lib::hits = 3", "sde:::lib::load = 0.5", "sde:::lib::later? = NaN", "leave lib::r")
+}
+
+// A region may begin under the lock that a callback takes.
+func TestCountersAtRegionsRunNoCallbacks(t *testing.T) {
+	lib := library(t)
+	sde.Func(lib, "early", func() int { return 1 }, sde.Instant)
+	tr, err := tracer.Start(io.Discard, tracer.CountersAtRegions("twice=2 * sde:::lib::early"))
+	if err == nil {
+		must(t, tr.Stop())
+	}
+	if !errors.Is(err, papi.ErrScope) {
+		t.Errorf("Start says %v", err)
+	}
+	file := record(t, func() {
+		sde.Func(lib, "late", func() int { return 1 }, sde.Instant)
+		lib.Region("r").Begin().End()
+	}, tracer.CountersAtRegions("sde:::lib::late?"))
+	expectStory(t, story(t, whole, file), "enter lib::r", "sde:::lib::late? = NaN", "sde:::lib::late? = NaN", "leave lib::r")
 }
 
 func TestCountersAtAnInterval(t *testing.T) {

@@ -55,6 +55,10 @@ type Pass struct {
 // ErrCallback is why a pass that is InLibrary does not read a callback.
 var ErrCallback = fmt.Errorf("%w: its callback would run inside the library's regions, under its locks; count it with an event set, or have the library declare a variable or a counter", ErrScope)
 
+// KeepFromCallbacks makes every pass of a new *papi.EventSet one that is InLibrary,
+// and fails if it has a callback already. Package papi sets it, for the tracer.
+var KeepFromCallbacks func(set any) error
+
 // HasCallback reports whether reading the view calls one.
 func (v *View) HasCallback() bool {
 	return slices.ContainsFunc(v.appendSources(nil), func(s *Source) bool { _, is := s.data.(*Field); return is })
