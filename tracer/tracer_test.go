@@ -14,6 +14,7 @@ import (
 	"strings"
 	"testing"
 	"time"
+	"weak"
 
 	"github.com/sdekit/sdekit/analysis/trace"
 	"github.com/sdekit/sdekit/internal/rt"
@@ -309,6 +310,18 @@ func TestCountersAtRegionsRunNoCallbacks(t *testing.T) {
 		lib.Region("r").Begin().End()
 	}, tracer.CountersAtRegions("sde:::lib::late?"))
 	expectStory(t, story(t, whole, file), "enter lib::r", "sde:::lib::late? = NaN", "sde:::lib::late? = NaN", "leave lib::r")
+}
+
+// Goroutines keep their stacks of regions, which must not keep a ring.
+func TestStoppedTracerIsCollected(t *testing.T) {
+	r := library(t).Region("r")
+	tr, err := tracer.Start(nil, tracer.Ring(tracer.MinRing))
+	must(t, err)
+	r.Begin().End()
+	defer r.Begin().End()
+	must(t, tr.Stop())
+	stopped := weak.Make(tr)
+	eventually(t, "it is collected", func() bool { runtime.GC(); return stopped.Value() == nil })
 }
 
 func TestCountersAtAnInterval(t *testing.T) {

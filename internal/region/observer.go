@@ -34,7 +34,7 @@ type Visit struct {
 	Folded       bool   // its path is its parent's, which is an Other path
 	Lost         bool   // it was ended on another goroutine, so End means nothing
 	id           uint64
-	seenBy       *audience
+	seenBy       uint64 // an audience's key; a pointer would keep its observers alive
 	stampedBelow uint64 // the stack's stamped, before this visit
 }
 
@@ -42,7 +42,8 @@ type Visit struct {
 // observation share a session and its paths.
 type audience struct {
 	observers []Observer
-	session   uint64 // in the top bits, as it is in the ids of visits
+	joined    []uint64 // for each observer, the key of its first audience
+	session   uint64   // in the top bits, as it is in the ids of visits
 	paths     *tree
 	key       uint64 // unlike any other audience's
 	soloist   Soloist
@@ -94,6 +95,7 @@ func changeMembers(change func()) {
 	}
 	for _, m := range members {
 		if *m != nil {
+			next.joined = append(next.joined, present.Load().joinedAt(*m, next.key))
 			next.observers = append(next.observers, *m)
 		}
 	}
@@ -103,6 +105,16 @@ func changeMembers(change func()) {
 		}
 	}
 	present.Store(next)
+}
+
+// joinedAt returns when o joined a, which may be nil, or else now.
+func (a *audience) joinedAt(o Observer, now uint64) uint64 {
+	if a != nil {
+		if i := slices.Index(a.observers, o); i >= 0 {
+			return a.joined[i]
+		}
+	}
+	return now
 }
 
 func (a *audience) misuse(r *Region, cause registry.Cause) {

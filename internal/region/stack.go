@@ -131,7 +131,7 @@ func (s *stack) pushWithin(a *audience) *Visit {
 	n := len(s.visits)
 	s.visits = s.visits[:n+1]
 	v := &s.visits[n]
-	v.Path, v.seenBy, v.stampedBelow = nil, a, s.stamped
+	v.Path, v.seenBy, v.stampedBelow = nil, a.key, s.stamped
 	v.Inner, v.Lost, v.Received, v.id = 0, false, false, a.session|s.begun&idMask
 	return v
 }
@@ -164,15 +164,15 @@ func (s *stack) pop(a *audience, now int64) {
 		if !v.Lost && !v.Folded {
 			inner = v.End - v.Start
 		}
-		for _, o := range a.observers {
-			if v.seenBy == a || slices.Contains(v.seenBy.observers, o) {
+		for i, o := range a.observers {
+			if a.joined[i] <= v.seenBy {
 				o.Leave(v)
 			} else {
 				o.Unseen(v.Path)
 			}
 		}
 	}
-	if s.visits, s.stamped = s.visits[:top], 0; v.seenBy == a {
+	if s.visits, s.stamped = s.visits[:top], 0; v.seenBy == a.key {
 		s.stamped = v.stampedBelow
 	}
 	if top == 0 {
