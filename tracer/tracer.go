@@ -124,7 +124,7 @@ func (t *Tracer) closeSources() (err error) {
 
 // Stop ends the tracing and waits until the trace is written. Its error wraps the
 // writer's, if that ended the tracing early, and a [*LostError] if events were
-// dropped. Later calls return the same.
+// dropped. Later calls return the same. The writer must not call it.
 func (t *Tracer) Stop() error {
 	t.stop.Do(func() {
 		t.leave()
