@@ -14,8 +14,11 @@ import (
 // DefaultMaxWait is the longest that one event waits for the writer, unless [MaxWait] says otherwise.
 const DefaultMaxWait = 250 * time.Millisecond
 
-// MinRing is the smallest size of a [Ring].
-const MinRing = 256 << 10
+// The smallest and largest sizes of a [Ring].
+const (
+	MinRing = 256 << 10
+	MaxRing = 1 << 30
+)
 
 // An Option changes what is traced, or how.
 type Option func(*settings) error
@@ -50,8 +53,8 @@ func MaxWait(limit time.Duration) Option {
 // them to Start's writer, which may be nil.
 func Ring(size int) Option {
 	return func(s *settings) error {
-		if s.ring, s.queue = true, size; size < MinRing {
-			return fmt.Errorf("a ring of %d bytes is below the least, %d", size, MinRing)
+		if s.ring, s.queue = true, size; size < MinRing || size > MaxRing {
+			return fmt.Errorf("a ring of %d bytes is not between the least, %d, and the most, %d", size, MinRing, MaxRing)
 		}
 		return nil
 	}

@@ -30,7 +30,8 @@ type Tracer struct {
 	leave       func()
 	stopping    chan struct{}
 	written     chan error
-	ringEnd     atomic.Int64 // when a flight recorder stopped
+	writer      atomic.Uint64 // the id of the tracer's goroutine
+	ringEnd     atomic.Int64  // when a flight recorder stopped
 
 	stop    sync.Once
 	stopErr error
@@ -124,8 +125,11 @@ func (t *Tracer) closeSources() (err error) {
 
 // Stop ends the tracing and waits until the trace is written. Its error wraps the
 // writer's, if that ended the tracing early, and a [*LostError] if events were
-// dropped. Later calls return the same. The writer must not call it.
+// dropped. Later calls return the same. Called by the writer, it only returns an error.
 func (t *Tracer) Stop() error {
+	if rt.GoroutineID() == t.writer.Load() {
+		return errors.New("tracer: Stop waits for the writer, so the writer cannot call it; return an error from Write instead")
+	}
 	t.stop.Do(func() {
 		t.leave()
 		t.stopErr = t.closeSources()
@@ -156,6 +160,7 @@ func (t *Tracer) run(w io.Writer) {
 		t.queue.close()
 		t.written <- err
 	}()
+	t.writer.Store(rt.GoroutineID())
 	t.mute() // or the writer's regions would wait for the writer, and give it work for ever
 	ticker := time.NewTicker(flushEvery)
 	defer ticker.Stop()

@@ -51,12 +51,18 @@ JSON takes many times the room of a trace, so choose a window of a long one.`,
 	return cmd
 }
 
+// writeJSON leaves an earlier file alone unless it succeeds.
 func writeJSON(path string, s trace.Stream) error {
-	file, err := os.Create(path)
+	partial := fmt.Sprintf("%s.%d.partial", path, os.Getpid())
+	file, err := os.Create(partial)
 	if err != nil {
 		return err
 	}
-	return cmp.Or(chrometrace.Write(file, s), file.Close())
+	defer os.Remove(partial)
+	if err := cmp.Or(chrometrace.Write(file, s), file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(partial, path)
 }
 
 func checkNotInput(output string, inputs []string) error {
