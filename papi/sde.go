@@ -112,13 +112,7 @@ type sdeMeter struct {
 // A baseline is the start of an interval.
 type baseline struct {
 	readings []registry.Reading // of each view
-	words    []sdeWord          // for as many of the first terms as have one
-}
-
-type sdeWord struct {
-	registry.Word
-	form valueForm
-	kind Kind
+	words    registry.Words     // for as many of the first terms as have one
 }
 
 type sdeTerm struct {
@@ -140,20 +134,12 @@ func (m *sdeMeter) readViews() []registry.Reading {
 
 func (m *sdeMeter) newBaseline() *baseline {
 	base := &baseline{readings: m.readViews()}
-	for _, t := range m.terms {
-		word, ok := m.views[t.view].Word(&base.readings[t.view])
-		if !ok || t.stat.Kind != registry.NoStatistic {
-			break
-		}
-		w := sdeWord{word, intForm, Instant}
-		if w.Float {
-			w.form = floatForm
-		}
-		if w.Cumulative {
-			w.kind = Cumulative
-		}
-		base.words = append(base.words, w)
+	// Terms have a view each, in order, up to the first statistic.
+	plain := 0
+	for plain < len(m.terms) && m.terms[plain].stat.Kind == registry.NoStatistic {
+		plain++
 	}
+	base.words.Find(m.views[:plain], base.readings)
 	return base
 }
 
@@ -167,7 +153,7 @@ func (m *sdeMeter) Start() error {
 
 func (m *sdeMeter) Read(values []Value) {
 	base := m.base.Load()
-	done := readWords(base.words, values)
+	done := readWords(&base.words, values)
 	switch {
 	case done == len(values):
 	case len(m.views) < len(values):
@@ -178,21 +164,30 @@ func (m *sdeMeter) Read(values []Value) {
 }
 
 // readWords returns how many of the first values it could set.
-func readWords(words []sdeWord, values []Value) int {
-	values = values[:len(words)]
-	for i := range words {
-		w, v := &words[i], &values[i]
-		p := w.Plan()
-		if p == nil {
-			return i
-		}
-		bits, ok := w.Since(p, p.Load())
-		if !ok {
-			return i
-		}
-		v.bits, v.uncovered, v.form, v.kind, v.marks = bits, 0, w.form, w.kind, 0
+func readWords(shortcuts *registry.Words, values []Value) (done int) {
+	list := shortcuts.List()
+	if list == nil {
+		return 0
 	}
-	return len(words)
+	words := *list
+	for values = values[:len(words)]; done < len(words); done++ {
+		w, v := &words[done], &values[done]
+		bits, ok := w.Since(w.Load())
+		if !ok {
+			break
+		}
+		form, kind := intForm, Cumulative
+		if !w.Cumulative {
+			if kind = Instant; w.Float {
+				form = floatForm
+			}
+		}
+		v.bits, v.uncovered, v.form, v.kind, v.marks = bits, 0, form, kind, 0
+	}
+	if shortcuts.List() != list {
+		return 0
+	}
+	return done
 }
 
 // readEach is for when each term has its own view, and allocates nothing.

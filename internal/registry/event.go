@@ -164,7 +164,7 @@ func (e *Event) replan(changed *Source) {
 	concernsAll := len(overflows[e]) > 0
 	for _, v := range e.views {
 		if p := v.plan.Load(); p != nil && (concernsAll || p.spec == nil || v.private == nil && changed.labels.match(v.selector)) {
-			v.plan.Store(nil)
+			v.dropPlan()
 		}
 	}
 }

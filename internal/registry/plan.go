@@ -10,8 +10,6 @@ import (
 // A plan is what to read for a view. It does not change, and stays safe to use
 // when it is out of date.
 type plan struct {
-	serial  uint64
-	address *uint64 // of the only source, if that is one word
 	spec    *Spec
 	sources []*Source
 	members []*View
@@ -19,7 +17,11 @@ type plan struct {
 	lossy   bool // updates that match may have gone to an overflow series that does not
 }
 
-var plansMade uint64 // guarded by mu
+// dropPlan is called under mu, before the change takes effect for readers.
+func (v *View) dropPlan() {
+	v.plan.Store(nil)
+	v.setWords(nil)
+}
 
 func (v *View) currentPlan() *plan {
 	if p := v.plan.Load(); p != nil {
@@ -37,11 +39,6 @@ func (v *View) currentPlan() *plan {
 	if e := v.event; len(p.sources) == 0 && p.retired.start == 0 && v.root == v && p.members == nil && e.exists() && e.checkLabels(v.selector) != nil {
 		p.spec = nil // the label may be misspelt, which must not read as 0
 	}
-	if len(p.sources) == 1 {
-		p.address = p.sources[0].wordAddress()
-	}
-	plansMade++
-	p.serial = plansMade
 	if v.index >= 0 {
 		v.plan.Store(p)
 	}

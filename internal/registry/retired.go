@@ -98,7 +98,7 @@ func (e *Event) evict() {
 		r.fold(overflow, old)
 		for _, v := range e.views {
 			v.noteEviction(old, overflow)
-			v.plan.Store(nil)
+			v.dropPlan()
 		}
 	}
 }

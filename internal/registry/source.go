@@ -104,6 +104,7 @@ func (s *Source) retire() {
 		return
 	}
 	s.retired.Store(true)
+	s.event.replan(s) // before the last reading, since words do not look at retired
 	s.last = &retiree{labels: s.labels, start: s.start}
 	switch data := s.data.(type) {
 	case *Counter:

@@ -21,6 +21,7 @@ type View struct {
 	// The rest is guarded by mu.
 	index   int // in event.views, or -1 once closed
 	armed   bool
+	words   *Words   // that depend on the plan
 	evicted *retiree // matching series that went into an overflow series that does not match
 }
 
@@ -57,7 +58,7 @@ func newView(e *Event, selector Labels, isPrivate bool, root *View) *View {
 func (v *View) bind() {
 	e, old := v.event, v.memberViews()
 	v.members.Store(nil)
-	v.plan.Store(nil)
+	v.dropPlan()
 	v.evicted = nil
 	if v.index >= 0 && e.spec != nil && e.spec.Form == FormGroup {
 		members := make([]*View, len(e.spec.Members))
