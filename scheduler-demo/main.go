@@ -37,7 +37,7 @@ func main() {
 	flag.IntVar(&o.tasks, "tasks", 20, "tasks in each fork")
 	flag.IntVar(&o.kib, "size", 4096, "`KiB` of data in each chain")
 	o.addFlags()
-	flag.StringVar(&o.profile, "profile", "scheduler-demo.pb.gz", "write a profile of CPU time and steals to this `file`, unless it is empty")
+	flag.StringVar(&o.profile, "profile", defaultProfile, "write a profile of CPU time and steals to this `file`, unless it is empty")
 	tracePath := flag.String("trace", "", "write a trace of the workers to this `file`")
 	flag.Parse()
 	if flag.NArg() > 0 {

@@ -10,6 +10,8 @@ import (
 	"github.com/sdekit/sdekit/scheduler-demo/forkjoin"
 )
 
+const defaultProfile = "scheduler-demo.pb.gz"
+
 // withProfile runs work and, unless path is empty, writes there which call
 // paths used CPU time and which stole tasks.
 func withProfile(out io.Writer, path string, work func() error) error {
@@ -29,9 +31,13 @@ func withProfile(out io.Writer, path string, work func() error) error {
 		return err
 	}
 	file, err := os.Create(path)
+	if err != nil && path == defaultProfile { // the demo should run in a folder that is not its user's
+		file, err = os.CreateTemp("", "*-"+defaultProfile)
+	}
 	if err != nil {
 		return err
 	}
+	path = file.Name()
 	_, err = s.WriteTo(file)
 	if err := errors.Join(err, file.Close()); err != nil {
 		return err
