@@ -89,13 +89,17 @@ func locate(x float64) (octave, uint) {
 	return octaveOf[bits>>mantissaBits], uint((mantissa + carryOf[mantissa>>(mantissaBits-sliceBits)]) >> mantissaBits)
 }
 
-// estimate returns the value with the least relative error from any in the bucket.
 func estimate(o octave, bucket int) float64 {
 	if o == zero {
 		return 0
 	}
 	e, _ := o.exponent()
-	low := math.Exp2(float64(e) + float64(bucket)/buckets)
+	return math.Copysign(Estimate(e*buckets+bucket), float64(o)-float64(zero))
+}
+
+// Estimate returns the magnitude with the least relative error from any in the [Bucket] of this index.
+func Estimate(index int) float64 {
+	low := math.Exp2(float64(index) / buckets)
 	high := low * math.Exp2(1.0/buckets)
-	return math.Copysign(2*low*high/(low+high), float64(o)-float64(zero))
+	return 2 * low * high / (low + high)
 }
