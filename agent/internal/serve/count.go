@@ -1,0 +1,130 @@
+package serve
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/sdekit/sdekit/agent/internal/wire"
+	"github.com/sdekit/sdekit/internal/bridge"
+	"github.com/sdekit/sdekit/internal/registry"
+	"github.com/sdekit/sdekit/papi"
+)
+
+// A counting is an event set that runs for a client.
+type counting struct {
+	set   *papi.EventSet
+	names []papi.Name
+	units []wire.Text
+	known []bool // whether the unit is
+	guard guard
+}
+
+func count(ctx context.Context, call *Call) error {
+	var args wire.Counting
+	if err := call.Args(&args); err != nil {
+		return err
+	}
+	c, err := newCounting(args)
+	if err != nil {
+		return err
+	}
+	defer c.guard.afterwards(func() { c.set.Close() })
+	if err := c.guard.run(c.set.Start); err != nil {
+		return err
+	}
+	if args.WholeLife {
+		bridge.Rewind(c.set)
+	}
+	for reading := c.encode(nil); ; {
+		if err := call.Send(reading); err != nil || reading.Last {
+			return err
+		}
+		step := wire.Stop
+		if err := call.Receive(ctx, &step); err != nil && ctx.Err() == nil {
+			return err
+		}
+		if reading, err = c.take(step); err != nil {
+			return err
+		}
+	}
+}
+
+func newCounting(args wire.Counting) (*counting, error) {
+	texts, err := splitLists(args.Events)
+	if err != nil {
+		return nil, err
+	}
+	c := &counting{units: make([]wire.Text, len(texts)), known: make([]bool, len(texts))}
+	for i, text := range texts {
+		name, err := ownName(text)
+		if err != nil {
+			return nil, err
+		}
+		c.names, c.guard.events = append(c.names, name), append(c.guard.events, wholeEvent(text))
+		name.Optional = name.Optional || args.WholeLife
+		texts[i] = name.String()
+	}
+	c.set, err = papi.NewEventSet(papi.Process, texts...)
+	return c, err
+}
+
+func (c *counting) take(step wire.Step) (wire.Reading, error) {
+	var values []papi.Value
+	err := c.guard.run(func() (err error) {
+		switch step {
+		case wire.Read:
+			values, err = c.set.Read(nil)
+		case wire.Reset:
+			values, err = c.set.Accum(nil)
+		case wire.Stop:
+			values, err = c.set.Stop()
+		default:
+			err = fmt.Errorf("an event set has no step %.80q", step)
+		}
+		return err
+	})
+	if err != nil {
+		return wire.Reading{}, err
+	}
+	if step == wire.Stop {
+		c.explainMissing(values)
+	}
+	reading := c.encode(values)
+	reading.Last = step == wire.Stop
+	return reading, nil
+}
+
+// explainMissing gives each event that never came the error that asking for it
+// now would, which has the nearest name.
+func (c *counting) explainMissing(values []papi.Value) {
+	for i, v := range values {
+		if v.Err() == nil || c.names[i].Optional {
+			continue
+		}
+		set, err := papi.NewEventSet(papi.Process, c.names[i].String())
+		set.Close()
+		if err != nil && (errors.Is(v.Err(), registry.ErrUndeclared) || !errors.Is(v.Err(), papi.ErrNoValue)) {
+			values[i] = papi.InvalidValue(err)
+		}
+	}
+}
+
+func (c *counting) encode(values []papi.Value) wire.Reading {
+	var units map[string]string
+	for i, v := range values {
+		if c.known[i] || v.Err() != nil {
+			continue
+		}
+		if units == nil {
+			units = map[string]string{}
+			for _, e := range papi.Events(c.guard.events...) {
+				units[e.Name] = e.Unit
+			}
+		}
+		if c.known[i] = true; c.names[i].Statistic != "CNT" {
+			c.units[i] = wire.Text(units[c.guard.events[i]])
+		}
+	}
+	return wire.Reading{Values: wire.Each(values, wire.EncodeValue), Units: c.units}
+}

@@ -1,0 +1,162 @@
+package serve
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/sdekit/sdekit/agent/internal/wire"
+	"github.com/sdekit/sdekit/internal/glob"
+	"github.com/sdekit/sdekit/internal/registry"
+	"github.com/sdekit/sdekit/papi"
+)
+
+const (
+	pointsPerMessage = 256
+	followPeriod     = time.Millisecond
+)
+
+func splitLists(lists []wire.Text) ([]string, error) {
+	names := papi.SplitList(strings.Join(wire.Strings(lists), "\n"))
+	if len(names) > wire.MaxEvents {
+		return nil, fmt.Errorf("a request may name %d events or patterns at most", wire.MaxEvents)
+	}
+	return names, nil
+}
+
+func queryOf(call *Call) (patterns []string, follow bool, err error) {
+	var query wire.Query
+	if err := call.Args(&query); err != nil {
+		return nil, false, err
+	}
+	patterns, err = splitLists(query.Patterns)
+	return patterns, query.Follow, err
+}
+
+func listEvents(ctx context.Context, call *Call) error {
+	patterns, follow, err := queryOf(call)
+	if err != nil {
+		return err
+	}
+	list := listing{call, patterns, map[string]bool{}}
+	if !follow {
+		return list.sendNews()
+	}
+	if err := call.Send(wire.Event{}); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	go func() { defer cancel(); _ = call.Receive(ctx, new(any)) }() // any outcome ends it
+	for {
+		last, began := ctx.Err() != nil, time.Now()
+		if err := list.sendNews(); err != nil || last {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(max(followPeriod, 10*time.Since(began))):
+		}
+	}
+}
+
+// A listing sends each description once.
+type listing struct {
+	call     *Call
+	patterns []string
+	sent     map[string]bool
+}
+
+func (l *listing) sendNews() error {
+	for _, e := range slices.Concat(ownEvents(l.patterns), refusedEvents(l.patterns)) {
+		if key := fmt.Sprint(e.Name, e.Labels, e.Writable, e.Err); !l.sent[key] {
+			l.sent[key] = true
+			if err := l.call.Send(wire.EncodeEvent(e)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// ownEvents leaves out the kernel's, which listing would try one by one in the host.
+func ownEvents(patterns []string) []papi.Event {
+	return slices.DeleteFunc(papi.Events("sde:::*", "go:::*"), func(e papi.Event) bool { return !matches(patterns, e.Name) })
+}
+
+func refusedEvents(patterns []string) (events []papi.Event) {
+	for _, r := range registry.Refusals() {
+		name := papi.Name{Component: "sde", Library: r.Library, Event: r.Event}.String()
+		if matches(patterns, name) {
+			events = append(events, papi.Event{Name: name, Err: &papi.EventError{Event: name, Err: fmt.Errorf("its declaration was refused: %w", r.Err)}})
+		}
+	}
+	return events
+}
+
+func matches(patterns []string, name string) bool {
+	return len(patterns) == 0 || slices.ContainsFunc(patterns, func(pattern string) bool {
+		return glob.Match(pattern, name) || glob.Match(pattern, strings.ReplaceAll(name, `"`, "")) || wholeEvent(pattern) == name
+	})
+}
+
+// wholeEvent returns the canonical name without its suffixes.
+func wholeEvent(text string) string {
+	name, err := papi.ParseName(text)
+	if err != nil {
+		return text
+	}
+	return papi.Name{Component: name.Component, Library: name.Library, Event: name.Event}.String()
+}
+
+func snapshot(ctx context.Context, call *Call) error {
+	patterns, _, err := queryOf(call)
+	if err != nil {
+		return err
+	}
+	metrics, err := papi.Snapshot(ctx, patterns...)
+	for _, m := range metrics {
+		for first := 0; err == nil && (first == 0 || first < len(m.Points)); first += pointsPerMessage {
+			err = call.Send(wire.EncodeMetric(m.Event, m.Points[first:min(first+pointsPerMessage, len(m.Points))]))
+		}
+	}
+	return err
+}
+
+func write(_ context.Context, call *Call) error {
+	var args wire.Assignment
+	if err := call.Args(&args); err != nil {
+		return err
+	}
+	name, err := ownName(string(args.Event))
+	if err != nil {
+		return err
+	}
+	set, err := papi.NewEventSet(papi.Process, name.String())
+	if err != nil {
+		return err
+	}
+	defer set.Close()
+	return set.Write(name.String(), args.Value)
+}
+
+// ownName refuses the kernel's events, which a client counts from outside.
+func ownName(text string) (papi.Name, error) {
+	name, err := papi.ParseName(text)
+	if err == nil && name.Component != "sde" && name.Component != "go" {
+		err = &papi.EventError{Event: text, Err: papi.ErrUnsupported, Reason: "the agent serves only sde and go events"}
+	}
+	return name, err
+}
+
+func hasCallback(event string) bool {
+	name, err := papi.ParseName(event)
+	if err != nil || name.Component != "sde" {
+		return false
+	}
+	view := registry.Open(name.Library, name.Event, nil)
+	defer view.Close()
+	return view.HasCallback()
+}
