@@ -74,13 +74,23 @@ func procFile(pid int, name string) string {
 	return string(text)
 }
 
-// birth returns the process's start time, the 22nd field of its stat. The second is its name, in parentheses.
-func birth(pid int) string {
-	stat := procFile(pid, "stat")
-	if fields := strings.Fields(stat[strings.LastIndex(stat, ")")+1:]); len(fields) > 19 {
-		return fields[19]
+// stat returns the process's state and start time, which follow its name in parentheses.
+func stat(pid int) (state, born string) {
+	text := procFile(pid, "stat")
+	if fields := strings.Fields(text[strings.LastIndex(text, ")")+1:]); len(fields) > 19 {
+		return fields[0], fields[19]
 	}
-	return ""
+	return "", ""
+}
+
+func birth(pid int) string {
+	_, born := stat(pid)
+	return born
+}
+
+func (c *Client) running() bool {
+	state, born := stat(c.pid)
+	return born == c.born && state != "Z" && state != "X"
 }
 
 // owner returns the process's effective user, or -1.

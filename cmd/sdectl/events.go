@@ -17,6 +17,9 @@ func inOurTerms(err error) error {
 	}
 	reworded := *e
 	reworded.Remedy = "sdectl list shows the events"
+	if strings.HasPrefix(e.Event, "sde:::") {
+		reworded.Remedy = "sdectl list PID and sdectl list -- COMMAND show a program's events"
+	}
 	if errors.Is(e, papi.ErrScope) {
 		reworded.Remedy = "count it inside the program, with package papi"
 	}

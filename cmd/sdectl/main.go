@@ -32,6 +32,7 @@ func newRoot() *cobra.Command {
 		newDoctor(),
 		newInfo(),
 		newList(),
+		newSet(),
 		newStat(),
 		newRecord(),
 	)

@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -20,11 +21,12 @@ import (
 func newStat() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "stat [flags] [--] COMMAND [ARG...]",
-		Short: "Count the kernel events of a command or a running process",
+		Short: "Count the events of a command or a running process",
 		Long: `Stat runs any program and counts its events, with those of its threads and
 descendants. Without -e it counts CPU time, switches, migrations, page faults,
 cycles, instructions and branches, as far as this machine and user can.
 A name without a component is perf's: cycles means perf::cycles.
+If the program runs the agent, its sde::: and go::: events can be named too.
 
 With -p it counts a running process and its threads: until that exits or you
 press Ctrl-C, or, if a command is given, while the command runs.
@@ -35,6 +37,7 @@ if there is no such command, 126 if it cannot be run, and 125 if sdectl fails.`,
   sdectl stat -e page-faults,task-clock -r 10 -- ./solver
   sdectl stat -e 'ipc=PAPI_TOT_INS / PAPI_TOT_CYC' -- ./solver
   sudo sdectl stat -e 'ebpf:::off-cpu,ebpf:::syscalls{name=read}' -- ./solver
+  sdectl stat -e sde:::cache::misses,page-faults -- ./server
   sdectl stat -I 500ms --format csv -o counts.csv -- make
   sdectl stat -p 4242 -- sleep 5`,
 		Annotations: map[string]string{runsProgram: ""},
@@ -50,7 +53,10 @@ if there is no such command, 126 if it cannot be run, and 125 if sdectl fails.`,
 		return err
 	})
 	flags.IntVarP(&options.PID, "pid", "p", 0, "count the running process `PID`")
-	completeFlag(cmd, "events", completeEvents(countableFromOutside))
+	completeFlag(cmd, "events", completeFrom(func(patterns ...string) []papi.Event {
+		kernel := slices.DeleteFunc(papi.Events(patterns...), func(e papi.Event) bool { return !countableFromOutside(e) })
+		return append(kernel, eventsOf(cmd, options.PID)(patterns...)...)
+	}, func(e papi.Event) bool { return e.Err == nil }))
 	for _, flag := range []string{"repeat", "interval", "pid"} {
 		completeFlag(cmd, flag, cobra.NoFileCompletions)
 	}

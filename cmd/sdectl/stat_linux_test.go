@@ -182,7 +182,6 @@ func TestFailuresPrintNoResultsAndRunNothing(t *testing.T) {
 		"stat -e page-fault echo ran":    {125, "did you mean perf::page-faults?"},
 		"stat -e off-cpu echo ran":       {125, "did you mean ebpf:::off-cpu?"},
 		"stat -e perf::qqqqqq echo ran":  {125, "sdectl list"},
-		"stat -e sde:::a::b echo ran":    {125, "inside the program"},
 		"stat -e , echo ran":             {125, "-e names no event"},
 		"stat -r 0 echo ran":             {125, "at least 1"},
 		"stat -r 2 -I 1s echo ran":       {125, "does not go with -I"},

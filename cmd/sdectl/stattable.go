@@ -51,15 +51,15 @@ func (l statLayout) addSummary(t *table.Writer, summary command.Summary, forPeop
 }
 
 func (statLayout) intervalWriter(t *table.Writer) func(command.Interval) error {
-	var names, units []string
+	var names []string
 	return func(interval command.Interval) error {
 		start, end := interval.Start.Seconds(), interval.End.Seconds()
 		for i, v := range interval.Values {
 			if i == len(names) {
-				name, unit := command.Describe(v)
-				names, units = append(names, name), append(units, unit)
+				name, _ := command.Describe(v)
+				names = append(names, name)
 			}
-			addValue(t, names[i], units[i], v, (interval.End - interval.Start).Seconds(),
+			addValue(t, names[i], interval.Units[i], v, (interval.End - interval.Start).Seconds(),
 				start, table.Shown{Value: end, Text: fmt.Sprintf("%.3fs", end)})
 		}
 		return t.Flush()

@@ -36,6 +36,7 @@ var noEBPF = []string{"papi/ebpf"}
 var rules = map[string]rule{
 	"sde":              {allow: []string{"internal"}, testsToo: true},
 	"papi":             {allow: []string{"internal", sys, "sde"}, deny: noEBPF},
+	"papi/command":     {allow: []string{"internal", sys, "sde", "papi", "agent/remote"}, deny: noEBPF},
 	"papi/ebpf":        {allow: []string{"internal", sys, "sde", "papi", "github.com/cilium/ebpf"}},
 	"sampler":          {allow: []string{"internal", sys, "sde", "papi", "github.com/google/pprof"}, deny: noEBPF},
 	"tracer":           {allow: []string{"internal", sys, "sde", "papi", "sampler"}, deny: noEBPF},

@@ -1,6 +1,6 @@
-// Package command counts the kernel events of other programs: a command with
-// all its descendants, or a process that is running already. It is what sdectl
-// stat calls.
+// Package command counts the events of other programs: a command with all its
+// descendants, or a process that is running already. Their sde and go events need
+// the agent in them. It is what sdectl stat calls.
 package command
 
 import (
@@ -44,6 +44,7 @@ type Options struct {
 // A Run is what was counted over one run of a command, or one watch of a process.
 type Run struct {
 	Values  []papi.Value
+	Units   []string // of the values, as in [Stat]
 	Elapsed time.Duration
 	State   *os.ProcessState // nil for a watch
 
@@ -75,7 +76,8 @@ func (e *StartError) Unwrap() error { return e.Err }
 // starts meanwhile is counted too.
 //
 // A run that fails is no error; see [Result.Status]. One that a signal ends is
-// the last. The runs so far are returned with any error.
+// the last. The runs so far are returned with any error, such as that a run which
+// succeeded never declared an sde event that is not optional.
 func Measure(newCommand func() *exec.Cmd, options Options) (result Result, err error) {
 	counter, err := newCounter(options)
 	if err != nil {
@@ -108,6 +110,9 @@ func runOnce(counter *counter, cmd *exec.Cmd, relay *relay) (Run, error) {
 	if err := counter.start(); err != nil {
 		return Run{}, err
 	}
+	if env := counter.set.Env(); env != nil {
+		cmd.Env = append(cmd.Environ(), env...)
+	}
 	if err := relay.start(cmd); err != nil {
 		return Run{}, err
 	}
@@ -126,6 +131,9 @@ func runOnce(counter *counter, cmd *exec.Cmd, relay *relay) (Run, error) {
 			run, err := counter.stop()
 			relay.drain() // the terminal's copy may have ended the command before ours came
 			run.State = cmd.ProcessState
+			if err == nil && run.Status() == 0 {
+				err = counter.missing
+			}
 			return run, errors.Join(waitErr, err)
 		}
 	}

@@ -50,6 +50,9 @@ func (r Result) Summary() Summary {
 	summary := Summary{Runs: len(runs)}
 	for i, v := range runs[0].Values {
 		name, unit := Describe(v)
+		if i < len(runs[0].Units) {
+			unit = runs[0].Units[i]
+		}
 		summary.Events = append(summary.Events, stat(name, unit, func(run Run) papi.Value { return run.Values[i] }))
 	}
 	summary.Elapsed = stat("elapsed", "s", func(run Run) papi.Value { return papi.FloatValue(run.Elapsed.Seconds(), papi.Cumulative) })

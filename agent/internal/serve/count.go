@@ -41,12 +41,14 @@ func count(ctx context.Context, call *Call) error {
 			return err
 		}
 		step := wire.Stop
-		if err := call.Receive(ctx, &step); err != nil && ctx.Err() == nil {
-			return err
+		unasked := call.Receive(ctx, &step)
+		if unasked != nil && ctx.Err() == nil {
+			return unasked
 		}
 		if reading, err = c.take(step); err != nil {
 			return err
 		}
+		reading.Unasked = unasked != nil
 	}
 }
 

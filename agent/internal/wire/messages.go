@@ -47,9 +47,9 @@ const (
 // A Reading has a value for each event. The last answers Stop, or comes unasked
 // as the agent stops.
 type Reading struct {
-	Values []Value
-	Units  []Text `json:",omitempty"`
-	Last   bool   `json:",omitempty"`
+	Values        []Value
+	Units         []Text `json:",omitempty"`
+	Last, Unasked bool   `json:",omitempty"`
 }
 
 // LauncherVariable is the environment variable in which a launcher gives its
