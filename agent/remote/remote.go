@@ -84,8 +84,8 @@ func sortEvents(events []papi.Event) []papi.Event {
 // Snapshot is [papi.Snapshot] in the process. A CountingSet's keys stay there, so
 // [papi.Point.Top] finds none.
 func (c *Client) Snapshot(ctx context.Context, patterns ...string) (metrics []papi.Metric, err error) {
-	parts, err := ask[wire.Metric](ctx, c, wire.Snapshot, wire.Query{Patterns: wire.Texts(patterns)})
-	for _, part := range parts {
+	batches, err := ask[[]wire.Metric](ctx, c, wire.Snapshot, wire.Query{Patterns: wire.Texts(patterns)})
+	for _, part := range slices.Concat(batches...) {
 		m := part.Decode(papi.PID(c.pid))
 		if last := len(metrics) - 1; last >= 0 && metrics[last].Name == m.Name {
 			metrics[last].Points = append(metrics[last].Points, m.Points...)

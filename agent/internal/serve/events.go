@@ -117,12 +117,24 @@ func snapshot(ctx context.Context, call *Call) error {
 		return err
 	}
 	metrics, err := papi.Snapshot(ctx, patterns...)
+	if err != nil {
+		return err
+	}
+	var batch []wire.Metric
+	size := 0
 	for _, m := range metrics {
-		for first := 0; err == nil && (first == 0 || first < len(m.Points)); first += pointsPerMessage {
-			err = call.Send(wire.EncodeMetric(m.Event, m.Points[first:min(first+pointsPerMessage, len(m.Points))]))
+		for first := 0; first == 0 || first < len(m.Points); first += pointsPerMessage {
+			points := m.Points[first:min(first+pointsPerMessage, len(m.Points))]
+			batch = append(batch, wire.EncodeMetric(m.Event, points))
+			if size += 1 + len(points); size >= pointsPerMessage {
+				if err := call.Send(batch); err != nil {
+					return err
+				}
+				batch, size = batch[:0], 0
+			}
 		}
 	}
-	return err
+	return call.Send(batch)
 }
 
 func write(_ context.Context, call *Call) error {
