@@ -2,7 +2,9 @@ package perf
 
 import (
 	"errors"
+	"fmt"
 	"math/bits"
+	"os"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -49,12 +51,28 @@ func (t Target) wouldMislead(event Event) *Error {
 	switch {
 	case event.nature == clock && event.modified:
 		return unsupported("the kernel's clocks count both modes, whichever is asked for", "leave out the modifier")
-	case event.Encodings[0].Type == typeTracepoint && event.nature == software && t.isSelf() && bits.UintSize == 32 && kernelIs64Bit():
+	case event.Encodings[0].Type == typeTracepoint && event.nature == software && t.is32Bit() && kernelIs64Bit():
 		return unsupported("a 64-bit kernel does not trace the system calls of a 32-bit program by name",
 			"count perf::raw_syscalls:sys_enter, or build for 64 bits")
 	default:
 		return nil
 	}
+}
+
+// is32Bit reports whether the target is known to run a 32-bit program. Children's are yet to be chosen.
+func (t Target) is32Bit() bool {
+	if t.pid == 0 {
+		return t.isSelf() && bits.UintSize == 32
+	}
+	program, err := os.Open(fmt.Sprintf("/proc/%d/exe", t.pid))
+	if err != nil {
+		return false
+	}
+	defer program.Close()
+	const elf32 = "\x7fELF\x01"
+	var head [len(elf32)]byte
+	_, err = program.ReadAt(head[:], 0)
+	return err == nil && string(head[:]) == elf32
 }
 
 func kernelIs64Bit() bool {
