@@ -4,11 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
-	"strconv"
-	"strings"
 
 	"github.com/sdekit/sdekit/internal/identity"
 	"github.com/sdekit/sdekit/papi"
+	"github.com/sdekit/sdekit/sampler/internal/sourcelist"
 )
 
 // An Option names a source of samples, or changes how all are taken.
@@ -29,10 +28,7 @@ type request struct {
 	byRate bool
 }
 
-const (
-	defaultMaxNodes = 1 << 17
-	defaultRate     = 1000
-)
+const defaultMaxNodes = 1 << 17
 
 func collect(options []Option) settings {
 	s := settings{scope: papi.Process, self: identity.Self(), maxNodes: defaultMaxNodes}
@@ -65,43 +61,12 @@ func Rate(event string, hertz int) Option {
 // for [Every] or @NHz for [Rate]. Without that, a perf event is sampled at
 // 1000 Hz and any other at each occurrence.
 func ParseSources(list string) ([]Option, error) {
+	sources, err := sourcelist.Parse(list)
 	var options []Option
-	for _, text := range papi.SplitList(list) {
-		option, err := parseSource(text)
-		if err != nil {
-			return nil, err
-		}
-		options = append(options, option)
+	for _, source := range sources {
+		options = append(options, func(s *settings) { s.requests = append(s.requests, request{source.Event, source.N, source.ByRate}) })
 	}
-	if len(options) == 0 {
-		return nil, errNoSource
-	}
-	return options, nil
-}
-
-var errNoSource = errors.New("sampler: no event is named")
-
-func parseSource(text string) (Option, error) {
-	name, err := papi.ParseName(text)
-	at := strings.LastIndexByte(text, '@')
-	switch {
-	case at >= 0 && !strings.Contains(text[at:], `"`):
-	case err != nil:
-		return nil, err
-	case name.Component == "perf":
-		return Rate(text, defaultRate), nil
-	default:
-		return Every(text, 1), nil
-	}
-	if _, err := papi.ParseName(text[:at]); err != nil {
-		return nil, err
-	}
-	digits, byRate := strings.CutSuffix(strings.ToLower(text[at+1:]), "hz")
-	n, err := strconv.ParseInt(digits, 10, 64)
-	if err != nil || n < 1 {
-		return nil, &papi.EventError{Event: text, Err: papi.ErrBadName, Reason: "@ takes a period such as 100, or a rate such as 1000Hz"}
-	}
-	return func(s *settings) { s.requests = append(s.requests, request{text[:at], n, byRate}) }, nil
+	return options, err
 }
 
 // Scope samples other programs in place of this one: [papi.Children] or a
@@ -150,7 +115,7 @@ func (s *settings) check() error {
 	_, isPID := s.scope.PID()
 	switch {
 	case len(s.requests) == 0:
-		return errNoSource
+		return sourcelist.ErrEmpty
 	case s.maxNodes < 1:
 		return errors.New("sampler: MaxNodes must be at least 1")
 	case s.scope != papi.Process && s.scope != papi.Children && !isPID:

@@ -123,6 +123,27 @@ func TestPageFaults(t *testing.T) {
 	})
 }
 
+// During a burst the kernel lengthens the period, and the last one is never finished.
+func TestRateWeighsNoMoreThanWasCounted(t *testing.T) {
+	perftest.AsEachUser(t, func(t *testing.T) {
+		needPerf(t)
+		const faults = 20_000
+		var s *Sampler
+		var observed float64
+		counted, err := papi.Measure(papi.Process, func() {
+			s = start(t, Rate("perf::page-faults", 200), Observe(func(s Sample) { observed += s.Weight }))
+			perftest.Fault(faults)
+			check(t, s.Stop())
+		}, "perf::page-faults")
+		check(t, err)
+		r := read(t, s)
+		// Each path is rounded by itself.
+		if total := r.sum(""); total < faults-int64(len(r.Sample)) || max(float64(total), observed) > counted[0].Float() {
+			t.Errorf("%v faults weigh %v as observed, and %d in:\n%v", counted[0].Float(), observed, total, r)
+		}
+	})
+}
+
 func TestLostSamplesKeepTheTotal(t *testing.T) {
 	needPerf(t)
 	const faults = 40_000

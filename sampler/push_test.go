@@ -22,6 +22,7 @@ import (
 	"github.com/sdekit/sdekit/internal/stacks"
 	"github.com/sdekit/sdekit/internal/testenv"
 	"github.com/sdekit/sdekit/papi"
+	"github.com/sdekit/sdekit/sampler/internal/sourcelist"
 	"github.com/sdekit/sdekit/sde"
 )
 
@@ -424,7 +425,7 @@ func TestRefusals(t *testing.T) {
 		class   error
 		phrase  string
 	}{
-		{nil, errNoSource, ""},
+		{nil, sourcelist.ErrEmpty, ""},
 		{[]Option{misses, Every(prefix+"pulled", 1)}, papi.ErrUnsupported, "use a push counter"},
 		{[]Option{Every("go:::/gc/heap/allocs:bytes", 1)}, papi.ErrUnsupported, "use a push counter"},
 		{[]Option{Every(prefix+"mises", 1)}, papi.ErrUnknownEvent, "did you mean"},

@@ -22,6 +22,7 @@ type streamSource struct {
 	scale     float64 // from a weight to the unit
 	unsampled string  // the name of the node for what no sample stands for
 	foreign   bool    // it samples other processes, so its tree holds places, not addresses
+	hardware  bool    // it may have to take turns for a counter
 	notes     []string
 	observe   func(Sample)
 	tree      *calltree.Tree
@@ -48,6 +49,7 @@ func startPerf(name papi.Name, r request, settings *settings) (source, error) {
 		return nil, cmp.Or(checkCountable(settings.scope, name), err)
 	}
 	s := newStreamSource(name, event.Unit, cmp.Or(event.Scale, 1), settings)
+	s.hardware = event.Hardware()
 	target := perf.Process
 	if pid, isPID := settings.scope.PID(); isPID && pid <= 0 {
 		return nil, checkCountable(settings.scope, name)
@@ -163,9 +165,19 @@ func (s *streamSource) report(b *builder) {
 	if s.stream != nil {
 		s.missed = s.stream.Flush()
 	}
+	if s.missed.Uncounted == 1 {
+		b.note("not sampled: %s: it never had a turn on a hardware counter", s.name)
+		return
+	}
 	unit, scale := pprofUnit(s.unit, nil, false)
-	scale *= s.scale
+	scale *= s.scale * s.missed.Scale()
 	b.addType(s.name, unit)
+	if s.missed.Uncounted > 0 {
+		b.note("%s: scaled up from the %.3g%% of the time that it had a hardware counter", s.name, 100*(1-s.missed.Uncounted))
+	}
+	if s.missed.Excess > 0.01 {
+		b.note("%s: the kernel's periods added up to more than it counted, and are scaled down by %.0f%%", s.name, 100*s.missed.Excess)
+	}
 	for _, note := range s.notes {
 		b.note("%s: %s", s.name, note)
 	}
@@ -183,6 +195,25 @@ func (s *streamSource) report(b *builder) {
 	if s.missed.Lost > 0 {
 		b.note("%s: samples were lost to a full buffer; their weight is in %s", s.name, nodeLost)
 	}
+}
+
+func init() {
+	stacks.MissedBy = func(sampler any) map[string]stacks.Missed { return sampler.(*Sampler).missed() }
+}
+
+func (s *Sampler) missed() map[string]stacks.Missed {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	missed := map[string]stacks.Missed{}
+	for _, source := range s.sources {
+		if source, ok := source.(*streamSource); ok {
+			if source.hardware && source.stream != nil {
+				source.missed = source.stream.Flush()
+			}
+			missed[source.name] = source.missed
+		}
+	}
+	return missed
 }
 
 func (s *streamSource) stop() (err error) {

@@ -23,6 +23,11 @@ type decoder struct {
 	maxStack int
 	ordered  bool // it follows other processes' mappings, for which the order matters
 
+	// periodsLead says that a sample has the period that begins with it, not the
+	// one that it ends, as those of the kernel's software events do.
+	periodsLead      bool
+	begun, begunLong map[uint64]int64 // the latest such period, by event; the older entries
+
 	waiting []timedRecord
 	sample  stacks.Sample
 
@@ -39,7 +44,7 @@ func (d *decoder) attr(cadence Cadence) unix.PerfEventAttr {
 	attr := unix.PerfEventAttr{
 		Sample:           uint64(cadence.Period),
 		Sample_type:      unix.PERF_SAMPLE_TID | unix.PERF_SAMPLE_TIME | unix.PERF_SAMPLE_CALLCHAIN,
-		Read_format:      unix.PERF_FORMAT_LOST,
+		Read_format:      unix.PERF_FORMAT_TOTAL_TIME_ENABLED | unix.PERF_FORMAT_TOTAL_TIME_RUNNING | unix.PERF_FORMAT_LOST,
 		Bits:             unix.PerfBitExcludeCallchainKernel | unix.PerfBitUseClockID,
 		Clockid:          unix.CLOCK_MONOTONIC,
 		Sample_max_stack: uint16(d.maxStack),
@@ -47,7 +52,7 @@ func (d *decoder) attr(cadence Cadence) unix.PerfEventAttr {
 	// With a fixed period, asking for the period would sample every software event.
 	if cadence.Rate != 0 {
 		attr.Sample = uint64(cadence.Rate)
-		attr.Sample_type |= unix.PERF_SAMPLE_PERIOD
+		attr.Sample_type |= unix.PERF_SAMPLE_STREAM_ID | unix.PERF_SAMPLE_PERIOD
 		attr.Bits |= unix.PerfBitFreq
 	}
 	if registerMask != 0 {
@@ -86,11 +91,14 @@ func (d *decoder) take(r Record) {
 		d.decode(r)
 		return
 	}
-	// The time follows the ids in a sample, and ends any other record.
+	// The time follows the ids in a sample, and ends any other record but for the event's id.
 	f := fields(r.Body)
-	if r.Type == unix.PERF_RECORD_SAMPLE {
+	switch {
+	case r.Type == unix.PERF_RECORD_SAMPLE:
 		f.skip(8)
-	} else {
+	case d.period == 0:
+		f.skip(max(len(f)-16, 0))
+	default:
 		f.skip(max(len(f)-8, 0))
 	}
 	r.Body = slices.Clone(r.Body)
@@ -143,7 +151,7 @@ func (d *decoder) decodeSample(f fields, misc uint16) {
 	s := &d.sample
 	s.Process, s.Thread, s.Time = f.id(), f.id(), int64(f.word())
 	if s.Weight = d.period; s.Weight == 0 {
-		s.Weight = int64(f.word())
+		s.Weight = d.ended(f.word(), int64(f.word()))
 	}
 	s.InKernel = misc&unix.PERF_RECORD_MISC_CPUMODE_MASK == unix.PERF_RECORD_MISC_KERNEL
 	s.PCs = s.PCs[:0]
@@ -157,6 +165,23 @@ func (d *decoder) decodeSample(f fields, misc uint16) {
 	d.samples++
 	d.weight += s.Weight
 	d.sink.Sample(s)
+}
+
+// maxBegun bounds each of the two maps of periods, as threads come and go.
+const maxBegun = 1 << 15
+
+// ended returns the length of the period that a sample ends, given the one in
+// its record. An event's first two periods are taken to be equal.
+func (d *decoder) ended(event uint64, recorded int64) int64 {
+	if !d.periodsLead {
+		return recorded
+	}
+	period := cmp.Or(d.begun[event], d.begunLong[event], recorded)
+	if d.begun == nil || len(d.begun) == maxBegun {
+		d.begun, d.begunLong = map[uint64]int64{}, d.begun
+	}
+	d.begun[event] = recorded
+	return period
 }
 
 func (f *fields) registers() (r stacks.Registers) {
@@ -180,6 +205,10 @@ func (f *fields) registers() (r stacks.Registers) {
 // missed divides what was counted and not sampled. A loss is recorded only once
 // a later record fits, so newer kernels' own count of losses may be ahead.
 func (d *decoder) missed(counted, lostRecords int64) stacks.Missed {
+	// Steering a rate, the kernel cuts periods short and records them whole.
+	if d.period == 0 && d.weight > counted {
+		return stacks.Missed{Excess: 1 - float64(counted)/float64(d.weight)}
+	}
 	gap := max(counted-d.weight, 0)
 	each := cmp.Or(d.period, d.weight/max(d.samples, 1))
 	lost := min(max(lostRecords, d.lost)*each, gap)

@@ -3,6 +3,7 @@ package perf
 import (
 	"encoding/binary"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -45,8 +46,26 @@ func TestRecordsOfSeveralRingsComeInOrder(t *testing.T) {
 	}
 }
 
+func TestSamplesAtARateWeighThePeriodThatTheyEnd(t *testing.T) {
+	var got journal
+	d := decoder{sink: &got, maxStack: 2, ordered: true, periodsLead: true}
+	const ids, first, second = 7<<32 | 7, 91, 92
+	d.take(Record{unix.PERF_RECORD_EXIT, 0, body(ids, ids, 400, ids, 400, first)})
+	for i, s := range [][2]int64{{first, 1}, {first, 50}, {second, 9}, {first, 8000}} {
+		d.take(Record{unix.PERF_RECORD_SAMPLE, 0, body(ids, 100+int64(i), s[0], s[1], 0)})
+	}
+	d.release(400)
+	want := journal{"sample 7 1 [] false", "sample 7 1 [] false", "sample 7 9 [] false", "sample 7 50 [] false", "exit 7"}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	if under, over := d.missed(70, 0), d.missed(60, 0); under != (stacks.Missed{Unsampled: 9}) || math.Abs(61*over.Scale()-60) > 1e-9 {
+		t.Errorf("a weight of 61 misses %+v of 70, and %+v of 60", under, over)
+	}
+}
+
 func FuzzRecords(f *testing.F) {
-	f.Add(uint32(unix.PERF_RECORD_SAMPLE), body(7, 300, 10, 1, 5000, 2, 1, 2, 16, 3, 4, 16))
+	f.Add(uint32(unix.PERF_RECORD_SAMPLE), body(7, 300, 91, 10, 1, 5000, 2, 1, 2, 16, 3, 4, 16))
 	f.Add(uint32(unix.PERF_RECORD_MMAP2), body(7, 4096, 8192))
 	f.Fuzz(func(t *testing.T, typ uint32, data []byte) {
 		d := decoder{sink: new(journal), maxStack: 127, ordered: true}

@@ -1,8 +1,8 @@
 package perf
 
 import (
-	"encoding/binary"
 	"errors"
+	"iter"
 	"os"
 	"runtime"
 	"slices"
@@ -33,8 +33,8 @@ type sampling struct {
 
 	rings   map[int]*Ring // by CPU; each owns the first descriptor of its CPU
 	ringFDs map[int]int
-	events  []int // all that sample
-	others  []int // the descriptors that no ring owns
+	threads [][]int // for each, the events that sample, in the order of enabling
+	others  []int   // the descriptors that no ring owns
 
 	mu      sync.Mutex // guards draining
 	decoder decoder
@@ -57,6 +57,7 @@ func Sample(target Target, event Event, cadence Cadence, sink stacks.Sink) (stac
 	}
 	s := &sampling{target: target, event: event, cpus: onlineCPUs(), done: make(chan struct{})}
 	s.decoder = decoder{sink: sink, period: cadence.Period, ordered: !target.isSelf(), maxStack: min(sysctl("perf_event_max_stack", 127), 1024)}
+	s.decoder.periodsLead = event.nature == software || event.nature == inKernel
 	s.pages = max(ringSize(event, cadence, len(s.cpus))/os.Getpagesize(), 1)
 	s.template = s.decoder.attr(cadence)
 	if err := s.open(); err != nil {
@@ -121,13 +122,13 @@ func (s *sampling) open() error {
 		switch {
 		case errors.Is(err, errLockedMemory) && s.pages > 2:
 			s.pages /= 2
-		case errors.Is(err, unix.EINVAL) && s.template.Read_format != 0:
-			s.template.Read_format = 0
+		case errors.Is(err, unix.EINVAL) && s.template.Read_format&unix.PERF_FORMAT_LOST != 0:
+			s.template.Read_format &^= unix.PERF_FORMAT_LOST
 		case err == nil && !complete:
 			s.closeEvents()
 			return &Error{Err: unix.EAGAIN, Reason: "threads start too fast for all to be found", Remedy: "try again"}
 		case err == nil && s.target != Children:
-			s.control(unix.PERF_EVENT_IOC_ENABLE)
+			s.control(unix.PERF_EVENT_IOC_ENABLE, slices.All)
 			return nil
 		default:
 			return err
@@ -143,6 +144,7 @@ func (s *sampling) openOn(tid int) error {
 		}
 		s.others = append(s.others, fd)
 	}
+	var events []int
 	for _, encoding := range s.event.Encodings {
 		attr, what := s.template, s.event.Attr(encoding)
 		attr.Size, attr.Type, attr.Config, attr.Ext1, attr.Ext2 = what.Size, what.Type, what.Config, what.Ext1, what.Ext2
@@ -161,9 +163,10 @@ func (s *sampling) openOn(tid int) error {
 			if err != nil {
 				return err
 			}
-			s.events = append(s.events, fd)
+			events = append(events, fd)
 		}
 	}
+	s.threads = append(s.threads, events)
 	return nil
 }
 
@@ -186,9 +189,11 @@ func (s *sampling) connect(fd, cpu int) error {
 	return nil
 }
 
-func (s *sampling) control(request uint) {
-	for _, fd := range s.events {
-		_ = unix.IoctlSetInt(fd, request, 0) // fails only for a descriptor that is no event
+func (s *sampling) control(request uint, order func([]int) iter.Seq2[int, int]) {
+	for _, events := range s.threads {
+		for _, fd := range order(events) {
+			_ = unix.IoctlSetInt(fd, request, 0) // fails only for a descriptor that is no event
+		}
 	}
 }
 
@@ -197,7 +202,7 @@ func (s *sampling) closeEvents() {
 	for _, ring := range s.rings {
 		ring.Close()
 	}
-	s.rings, s.events, s.others = nil, nil, nil
+	s.rings, s.threads, s.others = nil, nil, nil
 }
 
 // follow drains the rings when one is a quarter full, and at intervals.
@@ -239,20 +244,20 @@ func (s *sampling) drain() {
 func (s *sampling) Flush() stacks.Missed {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	var counted, lost int64
-	for _, fd := range s.events {
-		var reading [16]byte
-		if _, err := unix.Read(fd, reading[:]); err == nil {
-			counted += int64(binary.NativeEndian.Uint64(reading[:]))
-			lost += int64(binary.NativeEndian.Uint64(reading[8:]))
-		}
+	var total tally
+	for _, events := range s.threads {
+		total.addThread(events, readSampled)
 	}
 	s.drain()
-	return s.decoder.missed(counted, lost)
+	missed := s.decoder.missed(int64(total.Value), int64(total.lost))
+	if s.event.Hardware() {
+		missed.Uncounted = total.uncounted()
+	}
+	return missed
 }
 
 func (s *sampling) Close() stacks.Missed {
-	s.control(unix.PERF_EVENT_IOC_DISABLE)
+	s.control(unix.PERF_EVENT_IOC_DISABLE, slices.Backward)
 	close(s.done)
 	s.workers.Wait()
 	defer s.closeEvents()

@@ -41,11 +41,24 @@ type Sink interface {
 	Exit(process int)
 }
 
-// Missed is how much of an event no sample stands for.
+// Missed is how the samples' weights differ from the event's count.
 type Missed struct {
 	Lost      int64 // its samples found no room in a buffer
 	Unsampled int64
+
+	// Uncounted is the share of the time for which a hardware event had no counter.
+	Uncounted float64
+	// Excess is the share of the samples' weight that is more than was counted.
+	Excess float64
 }
+
+// Scale returns what to multiply weights by. It is infinite if the event never had a counter.
+func (m Missed) Scale() float64 { return (1 - m.Excess) / (1 - m.Uncounted) }
+
+// MissedBy returns what each perf source of a *sampler.Sampler has missed, by
+// the event's name. While it runs, only hardware events are looked at. Package
+// sampler sets it, for the tracer.
+var MissedBy func(sampler any) map[string]Missed
 
 // A Stream feeds a sink until it is closed.
 type Stream interface {

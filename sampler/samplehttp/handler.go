@@ -14,14 +14,13 @@ import (
 
 	"github.com/sdekit/sdekit/papi"
 	"github.com/sdekit/sdekit/sampler"
+	"github.com/sdekit/sdekit/sampler/internal/sourcelist"
 )
 
 const (
 	defaultEvent   = "perf::cpu-clock"
 	defaultSeconds = 30
 	maxSeconds     = 3600
-	maxSources     = 16 // of one request
-	maxRequests    = 4  // at once
 )
 
 // Handler returns a handler that samples for a while and answers with the profile:
@@ -30,34 +29,36 @@ const (
 //
 // The parameter event is a list for [sampler.ParseSources], may be repeated,
 // and defaults to perf::cpu-clock. The parameter seconds defaults to 30 and is
-// at most 3600. It serves 4 requests at once, of up to 16 events each. The
-// options apply to every request.
+// at most 3600. It serves 4 requests at once, of up to 16 events each and 16,000
+// samples a second between them, and starts at most 10 a second. The options
+// apply to every request.
 //
 // A profile shows the program's code and labels, and taking it costs time, so
 // mount the handler only where its users are trusted.
 func Handler(options ...sampler.Option) http.Handler {
-	return &handler{options: options, turns: make(chan struct{}, maxRequests)}
+	return &handler{options: options}
 }
 
 type handler struct {
 	options []sampler.Option
-	turns   chan struct{}
+	gate    gate
 }
 
 func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("X-Content-Type-Options", "nosniff")
-	sources, duration, err := parseQuery(r)
+	sources, rate, duration, err := parseQuery(r)
 	if err != nil {
 		fail(w, http.StatusBadRequest, err)
 		return
 	}
-	select {
-	case h.turns <- struct{}{}:
-		defer func() { <-h.turns }()
-	default:
-		fail(w, http.StatusTooManyRequests, fmt.Errorf("%d profiles are being taken already", maxRequests))
+	start, err := h.gate.enter(rate)
+	if err != nil {
+		fail(w, http.StatusTooManyRequests, err)
 		return
 	}
+	defer h.gate.leave(rate)
+	// Leaving early would let clients that hang up put off later starts without bound.
+	time.Sleep(time.Until(start))
 	s, err := sampler.Start(slices.Concat(h.options, sources)...)
 	if err != nil {
 		fail(w, statusOf(err), err)
@@ -80,26 +81,31 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_, _ = s.WriteTo(w) // it fails only if the client has left
 }
 
-func parseQuery(r *http.Request) (sources []sampler.Option, duration time.Duration, err error) {
+func parseQuery(r *http.Request) (sources []sampler.Option, rate float64, duration time.Duration, err error) {
 	// URL.Query would drop a malformed parameter, and its default would be served instead.
 	query, err := url.ParseQuery(r.URL.RawQuery)
 	if err != nil {
-		return nil, 0, fmt.Errorf("malformed query: %w", err)
+		return nil, 0, 0, fmt.Errorf("malformed query: %w", err)
 	}
 	seconds := float64(defaultSeconds)
 	if query.Has("seconds") {
 		if seconds, err = strconv.ParseFloat(query.Get("seconds"), 64); err != nil || !(seconds > 0 && seconds <= maxSeconds) {
-			return nil, 0, fmt.Errorf("seconds must be above 0 and at most %d", maxSeconds)
+			return nil, 0, 0, fmt.Errorf("seconds must be above 0 and at most %d", maxSeconds)
 		}
 	}
 	list := defaultEvent
 	if query.Has("event") {
 		list = strings.Join(query["event"], ",")
 	}
-	if sources, err = sampler.ParseSources(list); len(sources) > maxSources {
-		err = fmt.Errorf("at most %d events can be sampled at once", maxSources)
+	named, _ := sourcelist.Parse(list) // ParseSources has the same error
+	if len(named) > maxSources {
+		return nil, 0, 0, fmt.Errorf("at most %d events can be sampled at once", maxSources)
 	}
-	return sources, time.Duration(seconds * float64(time.Second)), err
+	if rate = rateOf(named); rate > maxRate {
+		return nil, 0, 0, fmt.Errorf("that is %.0f samples a second, and at most %d are allowed; lower a rate or lengthen a period", rate, maxRate)
+	}
+	sources, err = sampler.ParseSources(list)
+	return sources, rate, time.Duration(seconds * float64(time.Second)), err
 }
 
 func statusOf(err error) int {

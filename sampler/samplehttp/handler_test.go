@@ -55,18 +55,45 @@ func TestBadRequests(t *testing.T) {
 		status int
 		phrase string
 	}{
-		"seconds=NaN":                            {400, "seconds"},
-		"seconds=3601":                           {400, "seconds"},
-		"seconds=0.01&event=sde:::a::b%":         {400, "malformed"},
-		"event=":                                 {400, "no event"},
-		"event=perf::cycles@0":                   {400, "period"},
-		"event=sde:::no::such":                   {404, "unknown event"},
-		"event=go:::/gc/heap/allocs:bytes":       {400, "push counter"},
-		strings.Repeat("event=sde:::a::b?&", 17): {400, "at most 16"},
+		"seconds=NaN":                    {400, "seconds"},
+		"seconds=3601":                   {400, "seconds"},
+		"seconds=0.01&event=sde:::a::b%": {400, "malformed"},
+		"event=":                         {400, "no event"},
+		"event=perf::cycles@0":           {400, "period"},
+		"seconds=0.01&event=perf::cpu-clock@20000Hz":                         {400, "at most 16000"},
+		"seconds=0.01&event=perf::task-clock@50000":                          {400, "at most 16000"},
+		"seconds=0.01&event=PAPI_TOT_CYC@1":                                  {400, "at most 16000"},
+		"seconds=0.01&event=perf::cpu-clock@9000Hz,perf::page-faults@9000Hz": {400, "at most 16000"},
+		"event=sde:::no::such":                                               {404, "unknown event"},
+		"event=go:::/gc/heap/allocs:bytes":                                   {400, "push counter"},
+		strings.Repeat("event=sde:::a::b?&", 17):                             {400, "at most 16"},
 	} {
 		if got := get(t.Context(), Handler(), query); got.Code != want.status || !strings.Contains(got.Body.String(), want.phrase) {
 			t.Errorf("%s gave %d %q", query, got.Code, got.Body)
 		}
+	}
+}
+
+func awaitRequests(h http.Handler, n int) {
+	for g, admitted := &h.(*handler).gate, 0; admitted < n; time.Sleep(time.Millisecond) {
+		g.mu.Lock()
+		admitted = g.requests
+		g.mu.Unlock()
+	}
+}
+
+func TestRequestsShareOneRate(t *testing.T) {
+	h := Handler()
+	ctx, leave := context.WithCancel(t.Context())
+	const query = "event=perf::page-faults?@9000Hz&seconds="
+	var first sync.WaitGroup
+	first.Go(func() { get(ctx, h, query+"3600") })
+	awaitRequests(h, 1)
+	refused := get(t.Context(), h, query+"0.001")
+	leave()
+	first.Wait()
+	if served := get(t.Context(), h, query+"0.001"); refused.Code != http.StatusTooManyRequests || served.Code != http.StatusOK {
+		t.Errorf("got %d and then %d", refused.Code, served.Code)
 	}
 }
 
@@ -77,14 +104,24 @@ func TestRequestsAreLimitedAndEndWithTheirClients(t *testing.T) {
 	for range maxRequests {
 		requests.Go(func() { get(ctx, h, "event=sde:::a::b?&seconds=3600") })
 	}
-	for len(h.(*handler).turns) < maxRequests {
-		time.Sleep(time.Millisecond)
-	}
+	awaitRequests(h, maxRequests)
 	const brief = "event=sde:::a::b?&seconds=0.001"
 	refused := get(t.Context(), h, brief)
 	leave()
 	requests.Wait()
 	if served := get(t.Context(), h, brief); refused.Code != http.StatusTooManyRequests || served.Code != http.StatusOK {
 		t.Errorf("got %d and then %d", refused.Code, served.Code)
+	}
+}
+
+func TestBriefRequestsArePaced(t *testing.T) {
+	h, began := Handler(), time.Now()
+	for range 3 {
+		if got := get(t.Context(), h, "event=sde:::a::b?&seconds=0.001"); got.Code != http.StatusOK {
+			t.Fatalf("got %d %q", got.Code, got.Body)
+		}
+	}
+	if took := time.Since(began); took < 200*time.Millisecond {
+		t.Errorf("three profiles took %v", took)
 	}
 }
