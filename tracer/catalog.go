@@ -29,9 +29,10 @@ const (
 // A catalog holds the definitions that have yet to be written.
 type catalog struct {
 	mu          sync.Mutex
-	definitions []tracefile.Definition // other than the next two kinds
+	definitions []tracefile.Definition // other than the next three kinds
 	names       []tracefile.Definition
 	clocks      []tracefile.Definition
+	scales      []tracefile.Definition
 	regions     map[string]uint32
 	metrics     uint64
 	loss        tracefile.Loss
@@ -118,6 +119,13 @@ func (c *catalog) define(d tracefile.Definition) {
 	c.definitions = append(c.definitions, d)
 }
 
+// setScales replaces any that are unwritten.
+func (c *catalog) setScales(scales []tracefile.Definition) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.scales = scales
+}
+
 // name keeps the earliest names, which tend to be long-lived workers', and the latest.
 func (c *catalog) name(goroutine uint64, name string) {
 	c.mu.Lock()
@@ -145,7 +153,7 @@ func (c *catalog) lostEvents() uint64 {
 }
 
 func (c *catalog) list() []tracefile.Definition {
-	list := slices.Concat(c.definitions, c.names, c.clocks)
+	list := slices.Concat(c.definitions, c.names, c.clocks, c.scales)
 	if c.loss.Events > 0 {
 		list = append(list, c.loss)
 	}
@@ -168,6 +176,6 @@ func (c *catalog) takeNew(readClock bool) []tracefile.Definition {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	list := c.list()
-	c.definitions, c.names, c.clocks, c.loss = nil, nil, nil, tracefile.Loss{}
+	c.definitions, c.names, c.clocks, c.scales, c.loss = nil, nil, nil, nil, tracefile.Loss{}
 	return list
 }

@@ -104,7 +104,7 @@ func (c *counters) poll(interval time.Duration) source {
 	stop, done := make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(done)
-		c.tracer.mute()
+		defer joinOwn()()
 		ticker := time.NewTicker(interval)
 		defer ticker.Stop()
 		var values []papi.Value

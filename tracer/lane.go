@@ -16,7 +16,7 @@ type lane struct {
 	lostSince int64
 	hidden    int // regions open whose enter was dropped
 
-	muted  bool // it is doing the tracer's own work
+	muted  bool // it is doing a tracer's own work
 	values []papi.Value
 }
 
@@ -32,6 +32,7 @@ func (t *Tracer) acquireLane() *lane {
 	l := t.lanes.Acquire()
 	if l.goroutine == 0 {
 		l.goroutine = rt.GoroutineID()
+		l.muted = isOwn(l.goroutine)
 		if name := region.GoroutineName(); name != "" {
 			t.catalog.name(l.goroutine, name)
 		}
@@ -43,12 +44,6 @@ func (t *Tracer) releaseLane(l *lane) {
 	if l.Depth == 0 && l.lost == 0 && l.hidden == 0 && !l.muted {
 		t.lanes.Release(l)
 	}
-}
-
-// mute keeps the calling goroutine out of the trace.
-func (t *Tracer) mute() {
-	l := t.acquireLane()
-	l.muted, l.Tape = true, nil
 }
 
 // record adds an event of the calling goroutine to the trace.

@@ -21,6 +21,8 @@ const (
 	maxFrames = 1 << 17
 	// maxCachedBytes bounds the addresses that are kept to spare looking up their names.
 	maxCachedBytes = 8 << 20
+	// rescaleEvery keeps the scales fresh for a trace that Stop does not end.
+	rescaleEvery = time.Second
 )
 
 // Samples adds call stacks with their times, from a sampler that runs with these
@@ -38,13 +40,32 @@ func Samples(options ...sampler.Option) Option {
 func (t *Tracer) startSampler() (source, error) {
 	r := &sampleRecorder{
 		tracer: t, metrics: map[string]uint64{}, frames: map[tracefile.Frame]uint64{}, cache: map[string]uint64{},
+		scaled: map[string]bool{},
 	}
 	r.clock.align()
 	s, err := sampler.Start(append(t.settings.sampling, sampler.Observe(r.record))...)
 	if err != nil {
 		return nil, err
 	}
-	return s.Stop, nil
+	stop, done := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(done)
+		for ticks := time.Tick(rescaleEvery); ; {
+			select {
+			case <-ticks:
+				r.rescale(stacks.MissedBy(s))
+			case <-stop:
+				return
+			}
+		}
+	}()
+	return func() error {
+		close(stop)
+		<-done
+		err := s.Stop()
+		r.rescale(stacks.MissedBy(s))
+		return err
+	}, nil
 }
 
 type sampleRecorder struct {
@@ -53,6 +74,7 @@ type sampleRecorder struct {
 	mu          sync.Mutex
 	clock       sampleClock
 	metrics     map[string]uint64
+	scaled      map[string]bool            // events that have had a scale
 	frames      map[tracefile.Frame]uint64 // from a frame without its ID
 	cache       map[string]uint64          // from a stack's addresses to its innermost frame
 	cachedBytes int
@@ -62,12 +84,30 @@ type sampleRecorder struct {
 func (r *sampleRecorder) record(s sampler.Sample) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	metric, ok := r.metrics[s.Event]
+	r.tracer.addForProcess(tracefile.Sample, r.clock.ticksAt(s.Time), r.metric(s.Event), r.stack(s), tracefile.Float(s.Weight), s.Goroutine, uint64(s.Thread))
+}
+
+func (r *sampleRecorder) metric(event string) uint64 {
+	metric, ok := r.metrics[event]
 	if !ok {
-		metric = r.tracer.catalog.metric(tracefile.Metric{Name: s.Event})
-		r.metrics[s.Event] = metric
+		metric = r.tracer.catalog.metric(tracefile.Metric{Name: event})
+		r.metrics[event] = metric
 	}
-	r.tracer.addForProcess(tracefile.Sample, r.clock.ticksAt(s.Time), metric, r.stack(s), tracefile.Float(s.Weight), s.Goroutine, uint64(s.Thread))
+	return metric
+}
+
+// rescale tells readers to correct weights as the sampler does in a profile.
+func (r *sampleRecorder) rescale(missed map[string]stacks.Missed) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	var scales []tracefile.Definition
+	for event, m := range missed {
+		if m.Scale() != 1 || r.scaled[event] {
+			r.scaled[event] = true
+			scales = append(scales, tracefile.Scale{Metric: r.metric(event), Factor: m.Scale()})
+		}
+	}
+	r.tracer.catalog.setScales(scales)
 }
 
 func (r *sampleRecorder) stack(s sampler.Sample) uint64 {

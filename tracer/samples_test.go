@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/sdekit/sdekit/analysis/trace"
+	"github.com/sdekit/sdekit/internal/stacks"
 	"github.com/sdekit/sdekit/internal/testenv"
 	"github.com/sdekit/sdekit/papi"
 	"github.com/sdekit/sdekit/sampler"
@@ -51,6 +52,21 @@ func TestSamplesOfALibrarysEventFallInTheirRegions(t *testing.T) {
 	}
 	if _, err := tracer.Start(io.Discard, tracer.Samples()); err == nil {
 		t.Error("samples of nothing are accepted")
+	}
+}
+
+func TestSamplesOfAnEventThatTookTurnsAreScaled(t *testing.T) {
+	defer func(real func(any) map[string]stacks.Missed) { stacks.MissedBy = real }(stacks.MissedBy)
+	stacks.MissedBy = func(any) map[string]stacks.Missed {
+		return map[string]stacks.Missed{"sde:::lib::misses": {Uncounted: 0.75}, "starved": {Uncounted: 1}, "whole": {}}
+	}
+	misses := library(t).Counter("misses")
+	file := record(t, func() { miss(misses) }, tracer.Samples(sampler.Every("sde:::lib::misses", 1)))
+	var got trace.Event
+	notes := read(t, whole, func(_ *trace.Definitions, e *trace.Event, _ int) { got = *e }, file).Status().Notes
+	all := strings.Join(notes, "\n")
+	if got.Float() != 12 || got.Flags&trace.Inexact == 0 || len(notes) != 2 || !strings.Contains(all, "scaled by 4") || !strings.Contains(all, "starved was not sampled") {
+		t.Errorf("a quarter weighs 3; got %v with flags %v and the notes %q", got.Float(), got.Flags, notes)
 	}
 }
 

@@ -4,14 +4,19 @@ import (
 	"io"
 	"time"
 
+	"github.com/sdekit/sdekit/internal/rt"
 	"github.com/sdekit/sdekit/internal/tracefile"
 )
 
 // A stream writes the trace as it grows.
 type stream struct {
 	*Tracer
-	out io.Writer
+	out     io.Writer
+	flushes int
 }
+
+// flushesPerBeat makes a heartbeat a second, so that an idle trace stays small.
+const flushesPerBeat = int(time.Second / flushEvery)
 
 func (s *stream) run(flushes <-chan time.Time) error {
 	err := s.write(tracefile.AppendDefinitions(tracefile.FileHeader(), s.catalog.takeNew(false)...))
@@ -20,14 +25,26 @@ func (s *stream) run(flushes <-chan time.Time) error {
 		case <-s.queue.filling:
 			err = s.writeQueue(false)
 		case <-flushes:
-			if err = s.drain(s.makeRoom); err == nil {
-				err = s.writeQueue(true)
-			}
+			err = s.flush()
 		case <-s.stopping:
 			return s.finish()
 		}
 	}
 	return err
+}
+
+// flush writes all events so far, and at times a heartbeat, which shows how long
+// a program that is killed had been quiet.
+func (s *stream) flush() error {
+	beat := tracefile.Heartbeat{Ticks: rt.Ticks()}
+	if err := s.drain(s.makeRoom); err != nil {
+		return err
+	}
+	s.flushes++
+	if err := s.writeQueue(true); err != nil || s.flushes%flushesPerBeat != 0 {
+		return err
+	}
+	return s.write(tracefile.AppendDefinitions(nil, append(s.catalog.takeNew(true), beat)...))
 }
 
 func (s *stream) makeRoom() error { return s.writeQueue(false) }

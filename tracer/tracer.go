@@ -30,8 +30,7 @@ type Tracer struct {
 	leave       func()
 	stopping    chan struct{}
 	written     chan error
-	writer      atomic.Uint64 // the id of the tracer's goroutine
-	ringEnd     atomic.Int64  // when a flight recorder stopped
+	ringEnd     atomic.Int64 // when a flight recorder stopped
 
 	stop    sync.Once
 	stopErr error
@@ -125,10 +124,11 @@ func (t *Tracer) closeSources() (err error) {
 
 // Stop ends the tracing and waits until the trace is written. Its error wraps the
 // writer's, if that ended the tracing early, and a [*LostError] if events were
-// dropped. Later calls return the same. Called by the writer, it only returns an error.
+// dropped. Later calls return the same. Called by a tracer's writer, or by a
+// callback that one runs for [Counters], it only returns an error.
 func (t *Tracer) Stop() error {
-	if rt.GoroutineID() == t.writer.Load() {
-		return errors.New("tracer: Stop waits for the writer, so the writer cannot call it; return an error from Write instead")
+	if isOwn(rt.GoroutineID()) {
+		return errors.New("tracer: Stop waits for writers and counters' callbacks, so they cannot call it; call it on another goroutine")
 	}
 	t.stop.Do(func() {
 		t.leave()
@@ -160,8 +160,7 @@ func (t *Tracer) run(w io.Writer) {
 		t.queue.close()
 		t.written <- err
 	}()
-	t.writer.Store(rt.GoroutineID())
-	t.mute() // or the writer's regions would wait for the writer, and give it work for ever
+	defer joinOwn()()
 	ticker := time.NewTicker(flushEvery)
 	defer ticker.Stop()
 	if t.settings.ring {

@@ -169,6 +169,35 @@ func TestWriterThatUsesRegions(t *testing.T) {
 	}
 }
 
+func TestTracersLeaveOutEachOthersWriters(t *testing.T) {
+	lib := library(t)
+	write, work := lib.Region("write"), lib.Region("work")
+	var disks [2]disk
+	var tracers [2]*tracer.Tracer
+	for i := range disks {
+		disks[i].before = func() error { write.Begin().End(); return nil }
+		tracers[i] = start(t, &disks[i])
+	}
+	eventually(t, "the second has written", func() bool { return len(disks[1].bytes()) > 0 })
+	work.Begin().End()
+	for i, tr := range tracers {
+		must(t, tr.Stop())
+		expectStory(t, story(t, whole, disks[i].bytes()), "enter lib::work", "leave lib::work")
+	}
+}
+
+func TestUnfinishedTraceShowsHowLongAHangLasted(t *testing.T) {
+	var d disk
+	start(t, &d)
+	defer library(t).Region("hang").Begin().End()
+	eventually(t, "the trace has begun", func() bool { return len(d.bytes()) > 0 })
+	eventually(t, "the open region has lasted", func() bool {
+		var lasted time.Duration
+		r := read(t, whole, func(_ *trace.Definitions, e *trace.Event, _ int) { lasted = e.Time - lasted }, d.bytes())
+		return lasted > 500*time.Millisecond && r.Status().Incomplete
+	})
+}
+
 const victimVariable = "SDEKIT_TEST_VICTIM"
 
 // victim traces a slow stream of messages, and prints each one's id once it is sent.

@@ -53,6 +53,12 @@ func (c *catalog) add(f *file, definition tracefile.Definition) {
 		f.begin = d.Ticks
 	case tracefile.End:
 		f.ended = &d
+	case tracefile.Heartbeat:
+		f.end = max(f.end, d.Ticks)
+	case tracefile.Scale:
+		if metric := lookUp(f.metrics, d.Metric); metric >= 0 && d.Factor >= 0 {
+			f.scales[metric] = d.Factor
+		}
 	}
 }
 

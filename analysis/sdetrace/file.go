@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"math"
 	"slices"
 	"time"
 
@@ -27,6 +29,7 @@ type file struct {
 	begin, end int64 // in ticks; begin is 0 unless a ring overwrote something
 	ended      *tracefile.End
 	lost       uint64
+	scales     map[int32]float64 // of samples' weights, by the run's metric
 
 	// These give the run's index for each of the file's numbers.
 	regions, metrics, frames []int32
@@ -98,6 +101,7 @@ func (f *file) scan(catalog *catalog) error {
 	f.process.Rank = -1
 	f.regions, f.metrics, f.frames = []int32{unknownRegion}, []int32{-1}, []int32{0}
 	f.names, f.locations = map[uint64]string{}, map[locationKey]*location{}
+	f.scales = map[int32]float64{}
 
 	c := chunk{file: f, offset: int64(tracefile.FileHeaderSize)}
 	for ; f.ended == nil && f.Size-c.offset >= tracefile.HeaderSize; c.offset += int64(c.Size()) {
@@ -111,7 +115,23 @@ func (f *file) scan(catalog *catalog) error {
 			return err
 		}
 	}
+	f.judgeScales(catalog.Metrics)
 	return f.judge(c.offset)
+}
+
+// judgeScales notes the samples whose weights are estimates, and keeps the scales of those alone.
+func (f *file) judgeScales(metrics []trace.Metric) {
+	for _, metric := range slices.Sorted(maps.Keys(f.scales)) {
+		switch factor, name := f.scales[metric], metrics[metric].Name; {
+		case factor == 1:
+			delete(f.scales, metric)
+		case math.IsInf(factor, 1):
+			delete(f.scales, metric)
+			f.note("%s was not sampled: it never had a turn on a hardware counter", name)
+		default:
+			f.note("samples of %s are scaled by %.4g to match its count, which is an estimate if it took turns on a hardware counter", name, factor)
+		}
+	}
 }
 
 func (f *file) take(c chunk, room *[]byte, catalog *catalog) error {

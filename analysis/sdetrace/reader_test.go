@@ -137,6 +137,21 @@ func TestEveryFlippedBitIsReported(t *testing.T) {
 	}
 }
 
+func TestHeartbeatExtendsOnlyAnUnfinishedFile(t *testing.T) {
+	unfinished := slices.Concat(tf.AppendDefinitions(tf.FileHeader(), definitions...),
+		chunkOf(raw(tf.SwitchHead(0), 7), raw(tf.EnterHead(1), 110)))
+	for want, last := range map[time.Duration][]tf.Definition{
+		10:  {tf.Clock{Ticks: 900, Monotonic: 5800, NanosPerTick: 1}, tf.Heartbeat{Ticks: 105}},
+		800: {tf.Heartbeat{Ticks: 900}},
+		200: {tf.Heartbeat{Ticks: 900}, tf.End{Ticks: 300, Chunks: 1}},
+	} {
+		events, _, err := readAll(tf.AppendDefinitions(slices.Clone(unfinished), last...), trace.Window{})
+		if err != nil || len(events) != 2 || events[1].Time != want {
+			t.Errorf("after %+v, got %+v and %v; want a leave at %v", last, events, err, want)
+		}
+	}
+}
+
 func TestLaterVersions(t *testing.T) {
 	const unknownKind = tf.Head((900<<3|2)<<2 | 3)
 	longerSend := tf.Send.Head() + 1<<2

@@ -145,5 +145,8 @@ func (r *Reader) sample(f *file, at time.Duration, fields *[tracefile.MaxFields]
 	if metric >= 0 {
 		e := r.emit(r.locate(f, key), at, trace.Sample, metric)
 		e.Size, e.ID = int64(lookUp(f.frames, fields[1])), math.Float64bits(tracefile.ToFloat(fields[2]))
+		if factor, scaled := f.scales[metric]; scaled {
+			e.ID, e.Flags = math.Float64bits(e.Float()*factor), trace.Inexact
+		}
 	}
 }

@@ -16,7 +16,7 @@ const Magic = "\x89SDETRACE\r\n\x00"
 // The format's version. A reader takes any minor version of its own major one.
 const (
 	major = 1
-	minor = 0
+	minor = 1
 )
 
 // Sizes in bytes, and the limits that a reader enforces.

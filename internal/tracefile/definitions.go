@@ -17,6 +17,8 @@ const (
 	lossKind
 	beginKind
 	endKind
+	heartbeatKind
+	scaleKind
 )
 
 // Process identifies the writer.
@@ -91,6 +93,15 @@ type End struct {
 	Chunks uint64 // of events, in the file
 }
 
+// A Heartbeat says that tracing went on until this time at least.
+type Heartbeat struct{ Ticks int64 }
+
+// A Scale corrects the weights of all a metric's samples. The last one counts.
+type Scale struct {
+	Metric uint64
+	Factor float64 // infinite if nothing could be sampled
+}
+
 func (d Process) appendFields(out []byte) (uint64, []byte) {
 	return processKind, appendNumbers(appendTexts(out, d.Host, d.Program), d.PID, Signed(d.Rank), d.Procs)
 }
@@ -135,6 +146,14 @@ func (d Begin) appendFields(out []byte) (uint64, []byte) {
 
 func (d End) appendFields(out []byte) (uint64, []byte) {
 	return endKind, appendNumbers(out, uint64(d.Ticks), d.Chunks)
+}
+
+func (d Heartbeat) appendFields(out []byte) (uint64, []byte) {
+	return heartbeatKind, appendNumbers(out, uint64(d.Ticks))
+}
+
+func (d Scale) appendFields(out []byte) (uint64, []byte) {
+	return scaleKind, appendNumbers(out, d.Metric, Float(d.Factor))
 }
 
 // AppendDefinitions appends as many chunks as the definitions need.
@@ -191,6 +210,10 @@ func parseDefinition(kind uint64, in *scanner) Definition {
 		return Begin{in.ticks()}
 	case endKind:
 		return End{in.ticks(), in.number()}
+	case heartbeatKind:
+		return Heartbeat{in.ticks()}
+	case scaleKind:
+		return Scale{in.number(), ToFloat(in.number())}
 	}
 	return nil
 }
