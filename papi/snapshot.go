@@ -26,7 +26,7 @@ type Point struct {
 	Value     Value      // for an event that is read by statistic, its :CNT
 	Histogram *Histogram // of a Recorder
 
-	collections []registry.Collection
+	collections *[]registry.Collection // few points have any, and a pointer keeps the others small
 }
 
 // An Entry is a key of a CountingSet, and how often it is present.
@@ -38,7 +38,10 @@ type Entry struct {
 // Top returns the n most frequent keys of a CountingSet's series as they are
 // now, most frequent first, and nil for any other event. Ties are broken arbitrarily.
 func (p *Point) Top(n int) (entries []Entry) {
-	for _, entry := range collect.Top(p.collections, n) {
+	if p.collections == nil {
+		return nil
+	}
+	for _, entry := range collect.Top(*p.collections, n) {
 		entries = append(entries, Entry(entry))
 	}
 	return entries
@@ -117,6 +120,9 @@ func (p *pattern) checkForSnapshot() error {
 }
 
 func snapshotRuntime(wanted *selection) (all []Metric) {
+	if !slices.ContainsFunc(wanted.patterns, func(p *pattern) bool { return p.mayMatch("go") }) {
+		return nil
+	}
 	var samples []metrics.Sample
 	for _, d := range metrics.All() {
 		if event := describeMetric(d); wanted.selectors("go", event.Name) != nil {
@@ -187,12 +193,16 @@ func (p *snapshotPlan) appendMetrics(ctx context.Context, all []Metric) []Metric
 			labels = append(labels, Label(label))
 		}
 		event, m := &p.events[i], &all[first+i]
-		to := Point{Labels: tail(labels, len(from.Labels)), Start: from.Start, Value: event.term.value(&from.Reading, &beginning), collections: from.Collections()}
+		points = slices.Grow(points, 1)[:len(points)+1]
+		to := &points[len(points)-1] // filled in place, which is much faster than copying
+		to.Labels, to.Start, to.Value = tail(labels, len(from.Labels)), from.Start, event.term.value(&from.Reading, &beginning)
+		if collections := from.Collections(); collections != nil {
+			to.collections = new(collections)
+		}
 		event.column.stamp(&to.Value)
 		if h := from.Histogram(); h != nil {
 			to.Histogram = exportHistogram(h)
 		}
-		points = append(points, to)
 		m.Points = tail(points, len(m.Points)+1)
 	})
 	return all

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -195,10 +196,18 @@ func TestASpanSaysWhatIsNotExact(t *testing.T) {
 	lib.Gauge("depth")
 	work := func() { wait.Record(1.5); wait.Record(2.5); wait.Record(3.5) }
 	for event, want := range map[string]string{
-		"wait:MED": name + ".wait.med.marks=approximate", "later?": name + ".later.error=", "depth": "sdekit.error=",
+		"wait:MED": name + ".wait.med.marks=approximate", "later?": name + ".later.error=", "misspelt": name + ".misspelt.error=", "depth": "sdekit.error=",
 	} {
 		if got := spanAttributes(work, "sde:::"+name+"::"+event); len(got) == 0 || !strings.HasPrefix(got[len(got)-1], want) {
 			t.Errorf("%s: got %q, want %s", event, got, want)
 		}
+	}
+}
+
+func TestTheRuntimesHistogramsAreCounts(t *testing.T) {
+	_, produce := exporting(t, deltas, sdeotel.Events("go:::*"))
+	runtime.GC()
+	if n := produce(t.Context()).sum("sched.pauses.total.gc.seconds.count").Value; n < 1 {
+		t.Errorf("got %v", n)
 	}
 }

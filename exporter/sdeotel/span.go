@@ -26,7 +26,13 @@ func Count(span trace.Span, events ...string) SpanCount {
 	if !span.IsRecording() {
 		return SpanCount{}
 	}
-	set, err := papi.NewEventSet(papi.Goroutine, events...)
+	var optional []string // looking for an unknown name's nearest would slow every request
+	for _, list := range events {
+		for _, event := range papi.SplitList(list) {
+			optional = append(optional, feed.Optional(event))
+		}
+	}
+	set, err := papi.NewEventSet(papi.Goroutine, optional...)
 	if err == nil {
 		if err = set.Start(); err == nil {
 			return SpanCount{span, set}

@@ -7,12 +7,9 @@
 package sdeprom
 
 import (
-	"net/http"
 	"sync/atomic"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promhttp"
-	dto "github.com/prometheus/client_model/go"
 
 	"github.com/sdekit/sdekit/exporter/internal/feed"
 )
@@ -63,11 +60,6 @@ func NewCollector(options ...Option) *Collector {
 	return &Collector{feed: feed.New(s.Config)}
 }
 
-// Handler serves a new collector and nothing else, for as long as the process lives.
-func Handler(options ...Option) http.Handler {
-	return promhttp.HandlerFor(prometheus.GathererFunc(NewCollector(options...).gather), promhttp.HandlerOpts{})
-}
-
 // Err says which of the chosen events cannot be counted, and why. The others are exported.
 func (c *Collector) Err() error { return c.feed.Err() }
 
@@ -79,25 +71,11 @@ func (c *Collector) Describe(chan<- *prometheus.Desc) {}
 
 // Collect implements [prometheus.Collector].
 func (c *Collector) Collect(out chan<- prometheus.Metric) {
-	all := c.read()
-	for i := range all {
-		out <- &all[i]
-	}
-}
-
-// gather does without a registry, whose checks the feed has made needless, and
-// which sorts for no scraper's sake.
-func (c *Collector) gather() (families []*dto.MetricFamily, _ error) {
-	all := c.read()
-	metrics, pointers := make([]dto.Metric, len(all)), make([]*dto.Metric, len(all))
-	for first := 0; first < len(all); {
-		s := all[first].shape
-		end := first + len(s.series)
-		families = append(families, &dto.MetricFamily{Name: &s.name, Help: &s.fullHelp, Type: &s.metricType, Metric: pointers[first:end]})
-		for ; first < end; first++ {
-			pointers[first] = &metrics[first]
-			all[first].write(pointers[first])
+	for _, f := range c.read() {
+		all := make([]series, len(f.points))
+		for i := range all {
+			all[i] = f.at(i)
+			out <- &all[i]
 		}
 	}
-	return families, nil
 }

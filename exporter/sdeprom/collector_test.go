@@ -86,10 +86,13 @@ func TestLaterEventsAppearWithTheirNames(t *testing.T) {
 	f.Gauge("rate", sde.Unit("By/s")).Set(3)
 	f.Gauge("a:b", sde.Unit("{request}")).Set(4)
 	f.GaugeVec("g", []string{"job", "le", "a.b", "a_b", "__name__", "9"}).With("1", "2", "3", "4", "5", "6").Set(5)
+	f.Gauge("cost", sde.Unit("By/{process}")).Set(6)
+	f.Gauge("ios", sde.Unit("{read/write}/s")).Set(7)
 	sde.NewSeries(f.Library, "steps", cmp.Compare[int]).Record(7)
 	f.expect(
 		"# HELP sde_LIB_sent_bytes_total Sent. (sde:::LIB::sent_bytes_total)", "sde_LIB_sent_bytes_total 1",
 		"sde_LIB_pool_wait_count_value 2", "sde_LIB_rate_bytes_per_second 3", "sde_LIB_a_b 4", "sde_LIB_steps_elements 1",
+		"sde_LIB_cost_bytes_per_process 6", "sde_LIB_ios_per_second 7",
 		`sde_LIB_g{a_b="4",a_b_1eef715d="3",name="5",sde_9="6",sde_job="1",sde_le="2"} 5`,
 	)
 }
@@ -281,5 +284,45 @@ func TestRegions(t *testing.T) {
 		`sde_region_LIB_rows_total{path="LIB::outer > LIB::inner"} 6`)
 	if !regexp.MustCompile(`\nsde_region_inclusive_seconds_total\{.*inner"\} \d\.\d`).MatchString(page) {
 		t.Errorf("no time in:%s", page)
+	}
+}
+
+func TestARefusedRegionEventCostsNoOther(t *testing.T) {
+	f := newFixture(t)
+	f.Gauge("depth")
+	c := f.export("sde:::LIB::*", sdeprom.Regions(f.expand("sde:::LIB::depth, sde:::LIB::later")))
+	if err := c.Err(); !errors.Is(err, papi.ErrScope) || errors.Is(err, papi.ErrUnknownEvent) {
+		t.Errorf("the error is %v", err)
+	}
+	later := f.Counter("later", sde.Unit("By"))
+	visit := f.Region("r").Begin()
+	later.Add(3)
+	visit.End()
+	f.expect(`sde_region_visits_total{path="LIB::r"} 1`, `sde_region_LIB_later_bytes_total{path="LIB::r"} 3`,
+		`sde_sdekit_unavailable{event="sde:::LIB::depth"} 1`)
+}
+
+func TestAStatisticOfALaterEventHasItsUnit(t *testing.T) {
+	f := newFixture(t)
+	f.export("sde:::LIB::wait:MAX")
+	f.expect(`sde_sdekit_unavailable{event="sde:::LIB::wait:MAX"} 1`)
+	f.Recorder("wait", sde.Unit("s")).Record(2)
+	f.expect("sde_LIB_wait_max_seconds 2")
+}
+
+func TestAProductWithoutSpacesIsNoPattern(t *testing.T) {
+	f := newFixture(t)
+	f.Counter("a")
+	if f.export("twice=2*sde:::LIB::a").Err() == nil {
+		t.Error("it was taken for a pattern that matches nothing")
+	}
+}
+
+func TestEveryRuntimeMetric(t *testing.T) {
+	f := newFixture(t)
+	f.export("go:::*")
+	runtime.GC()
+	if n := f.first("sde_go_sched_pauses_total_gc_seconds_count_total").GetCounter().GetValue(); n < 1 {
+		t.Errorf("%v pauses", n)
 	}
 }

@@ -1,7 +1,9 @@
 package sdeprom
 
 import (
+	"iter"
 	"math"
+	"strconv"
 
 	dto "github.com/prometheus/client_model/go"
 
@@ -34,24 +36,56 @@ func nativeBuckets(buckets []papi.Bucket) (spans []*dto.BucketSpan, deltas []int
 	return spans, deltas
 }
 
-// classicBuckets end at 0 and at powers of two, where native ones end too, so
+// A bound is the upper end of a classic bucket.
+type bound struct {
+	power int
+	value float64
+	text  string
+}
+
+// Classic buckets end at 0 and at powers of two, where native ones end too, so
 // their counts are exact. They do not follow the data, so that series add up.
-func classicBuckets(h *papi.Histogram, unit string) []*dto.Bucket {
-	lowest, highest := -10, 36
-	if unit == "s" {
-		lowest, highest = -24, 12
-	}
-	count := h.ZeroCount
-	for _, b := range h.Negative {
-		count += b.Count
-	}
-	buckets := append(make([]*dto.Bucket, 0, highest-lowest+2), &dto.Bucket{UpperBound: new(0.0), CumulativeCount: new(count)})
-	rest := h.Positive
+var secondsBounds, otherBounds = bounds(-24, 12), bounds(-10, 36)
+
+func bounds(lowest, highest int) []bound {
+	all := []bound{{text: "0"}}
 	for power := lowest; power <= highest; power++ {
-		for ; len(rest) > 0 && int(rest[0].Index) < power<<h.Scale; rest = rest[1:] {
-			count += rest[0].Count
+		value := math.Ldexp(1, power)
+		all = append(all, bound{power, value, strconv.FormatFloat(value, 'g', -1, 64)})
+	}
+	return all
+}
+
+func boundsFor(unit string) []bound {
+	if unit == "s" {
+		return secondsBounds
+	}
+	return otherBounds
+}
+
+// classicCounts yields each bound, and how many values are not above it.
+func classicCounts(h *papi.Histogram, unit string) iter.Seq2[*bound, uint64] {
+	return func(yield func(*bound, uint64) bool) {
+		count := h.ZeroCount
+		for _, b := range h.Negative {
+			count += b.Count
 		}
-		buckets = append(buckets, &dto.Bucket{UpperBound: new(math.Ldexp(1, power)), CumulativeCount: new(count)})
+		all, rest := boundsFor(unit), h.Positive
+		for i := range all {
+			for ; i > 0 && len(rest) > 0 && int(rest[0].Index) < all[i].power<<h.Scale; rest = rest[1:] {
+				count += rest[0].Count
+			}
+			if !yield(&all[i], count) {
+				return
+			}
+		}
+	}
+}
+
+func classicBuckets(h *papi.Histogram, unit string) []*dto.Bucket {
+	buckets := make([]*dto.Bucket, 0, len(boundsFor(unit)))
+	for bound, count := range classicCounts(h, unit) {
+		buckets = append(buckets, &dto.Bucket{UpperBound: new(bound.value), CumulativeCount: new(count)})
 	}
 	return buckets
 }

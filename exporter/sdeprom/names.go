@@ -2,6 +2,7 @@ package sdeprom
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -40,14 +41,21 @@ func metricName(prefix string, f *feed.Family) string {
 	return strings.Join(name, "_")
 }
 
+// annotation matches a unit in braces, which only says what is counted.
+var annotation = regexp.MustCompile(`^\{[^}]*\}`)
+
 func spellUnit(unit string) string {
-	if amount, per, isRate := strings.Cut(unit, "/"); isRate {
-		return spellUnit(amount) + " per " + strings.TrimSuffix(spellUnit(per), "s")
+	amount, per, isRate := strings.Cut(annotation.ReplaceAllString(unit, ""), "/")
+	if word, known := unitWords[amount]; known {
+		amount = word
 	}
-	if word, known := unitWords[unit]; known || strings.HasPrefix(unit, "{") { // in braces, it only says what is counted
-		return word
+	if !isRate {
+		return amount
 	}
-	return unit
+	if word, known := unitWords[per]; known {
+		per = strings.TrimSuffix(word, "s")
+	}
+	return amount + " per " + per
 }
 
 // labelNames maps the names of a family's labels. One that needs no change keeps its name.

@@ -18,23 +18,29 @@ type series struct {
 	histogram *papi.Histogram
 }
 
-// read returns the series of one family after those of another.
-func (c *Collector) read() []series {
+// A family has a point for each series of its shape.
+type family struct {
+	*shape
+	points []papi.Point
+}
+
+func (f family) at(i int) series {
+	return series{f.shape, &f.series[i], f.points[i].Value.Float(), f.points[i].Histogram}
+}
+
+// read returns the families that have any series.
+func (c *Collector) read() []family {
 	families := c.feed.Read(context.Background())
 	var last []*shape
 	if kept := c.shapes.Load(); kept != nil {
 		last = *kept
 	}
-	shapes, size := shapesOf(families, last), 0
+	shapes := shapesOf(families, last)
 	c.shapes.Store(&shapes)
-	for _, s := range shapes {
-		size += len(s.series)
-	}
-	all := make([]series, 0, size)
+	all := make([]family, 0, len(shapes))
 	for i, s := range shapes {
-		for j := range s.series {
-			p := &families[i].Points[j]
-			all = append(all, series{s, &s.series[j], p.Value.Float(), p.Histogram})
+		if len(s.series) > 0 {
+			all = append(all, family{s, families[i].Points})
 		}
 	}
 	return all

@@ -19,6 +19,7 @@ import (
 type shape struct {
 	id                   feed.ID
 	name, help, fullHelp string
+	heading              string // in the text format
 	metricType           dto.MetricType
 	desc                 *prometheus.Desc
 	series               []seriesShape
@@ -28,6 +29,7 @@ type seriesShape struct {
 	labels  []papi.Label
 	start   time.Time
 	pairs   []*dto.LabelPair
+	text    string // of the pairs
 	created *timestamppb.Timestamp
 }
 
@@ -40,7 +42,7 @@ func newShape(f *feed.Family) *shape {
 	if f.Event != "" { // the metric's name may not show the event's
 		s.fullHelp = strings.TrimSpace(f.Help + " (" + feed.Text(f.Event) + ")")
 	}
-	s.desc = prometheus.NewDesc(s.name, s.fullHelp, nil, nil)
+	s.desc, s.heading = prometheus.NewDesc(s.name, s.fullHelp, nil, nil), headingText(s)
 	names := labelNames(f.Labels, f.Points)
 	for _, p := range f.Points {
 		pairs := make([]*dto.LabelPair, len(p.Labels))
@@ -48,7 +50,7 @@ func newShape(f *feed.Family) *shape {
 			pairs[i] = &dto.LabelPair{Name: names[label.Name], Value: new(label.Value)}
 		}
 		slices.SortFunc(pairs, func(a, b *dto.LabelPair) int { return cmp.Compare(a.GetName(), b.GetName()) })
-		s.series = append(s.series, seriesShape{slices.Clone(p.Labels), p.Start, pairs, timestamppb.New(p.Start)})
+		s.series = append(s.series, seriesShape{slices.Clone(p.Labels), p.Start, pairs, labelsText(pairs), timestamppb.New(p.Start)})
 	}
 	return s
 }

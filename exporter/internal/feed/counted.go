@@ -20,7 +20,7 @@ type counted struct {
 }
 
 func count(event string) (*counted, error) {
-	set, err := papi.NewEventSet(papi.Process, event)
+	set, err := papi.NewEventSet(papi.Process, Optional(event))
 	if err != nil {
 		return nil, err
 	}
@@ -62,8 +62,8 @@ func (c *counted) family(value papi.Value) Family {
 // A total makes the family of an event that is read from a set or a region watch.
 type total struct {
 	Family
-	mayFall bool
-	highest map[string]papi.Value // by the value of the series' first label
+	mayFall, described bool
+	highest            map[string]papi.Value // by the value of the series' first label
 }
 
 // falling matches a subtraction, a negative factor or a sum of recorded values.
@@ -72,16 +72,21 @@ var falling = regexp.MustCompile(`(^|[\s(=])-|(?i):SUM\b`)
 func newTotal(event string) total {
 	t := total{Family: Family{ID: ID{Event: event, Kind: papi.Instant}}, mayFall: falling.MatchString(event)}
 	t.Library, t.Name = Split(event)
-	if name, err := papi.ParseName(event); err == nil {
+	return t
+}
+
+// describe waits for a first value, since the event may be declared late.
+func (t *total) describe() {
+	t.described = true
+	if name, err := papi.ParseName(t.Event); err == nil {
 		statistic := name.Statistic
 		name.Labels, name.Statistic, name.Optional = nil, "", false
-		if described := papi.Events(name.String()); len(described) == 1 {
-			if t.Help = described[0].Help; statistic != "CNT" {
-				t.Unit = described[0].Unit
+		if found := papi.Events(name.String()); len(found) == 1 {
+			if t.Help = found[0].Help; statistic != "CNT" {
+				t.Unit = found[0].Unit
 			}
 		}
 	}
-	return t
 }
 
 // family learns the kind from the values. It keeps a counter from going down, as
@@ -92,6 +97,9 @@ func (t *total) family(points []papi.Point) Family {
 	}
 	for i := range points {
 		p := &points[i]
+		if !t.described && p.Value.Err() == nil {
+			t.describe()
+		}
 		if p.Value.Kind() != papi.Cumulative || t.mayFall {
 			continue
 		}

@@ -16,6 +16,9 @@ const largestBucketed = 0x1p128
 // notFiniteFamilies count the values that recorders kept out of their histograms.
 func notFiniteFamilies(all []Family) (more []Family) {
 	for i := range all {
+		if all[i].Kind != papi.Distribution {
+			continue
+		}
 		var points []papi.Point
 		for j := range all[i].Points {
 			if p := &all[i].Points[j]; p.Histogram != nil && p.Histogram.NotFinite > 0 {
@@ -42,19 +45,19 @@ func setFaultsAside(all []Family, refused []string) []Family {
 	}
 	for i := range all {
 		f := &all[i]
-		f.Points = slices.DeleteFunc(f.Points, func(p papi.Point) bool {
-			if p.Value.Err() != nil {
-				f.Unread = append(f.Unread, p)
+		for j := range f.Points {
+			if p := &f.Points[j]; p.Value.Err() != nil {
+				f.Unread = append(f.Unread, *p)
 				unavailable[[2]string{f.Event}]++
-				return true
-			}
-			if marks := marksOf(&p); marks != 0 {
+			} else if marks := marksOf(p); marks != 0 {
 				for mark := range strings.SplitSeq(marks.String(), ", ") {
 					inexact[[2]string{f.Event, mark}]++
 				}
 			}
-			return false
-		})
+		}
+		if f.Unread != nil {
+			f.Points = slices.DeleteFunc(f.Points, func(p papi.Point) bool { return p.Value.Err() != nil })
+		}
 	}
 	return []Family{
 		unavailable.family("unavailable", "Series that were left out for want of a value.", "event"),

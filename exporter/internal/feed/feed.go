@@ -71,8 +71,14 @@ func New(c Config) *Feed {
 		f.note(event, f.choose(event))
 	}
 	if c.Regions {
+		// An event that cannot be counted by region must not cost the others.
+		events := slices.DeleteFunc(splitLists(c.RegionEvents), func(event string) bool {
+			err := checkRegionEvent(event)
+			f.note(event, err)
+			return err != nil
+		})
 		var err error
-		f.regions, err = watchRegions(splitLists(c.RegionEvents))
+		f.regions, err = watchRegions(events)
 		f.note(regionsEvent, err)
 	}
 	return f
@@ -117,9 +123,9 @@ func (f *Feed) choose(event string) error {
 	return nil
 }
 
-// isGlob tells a * from a multiplication, which has spaces around it.
+// isGlob tells a * from a multiplication, which has spaces around it or a title before it.
 func isGlob(event string) bool {
-	return strings.Count(event, "*") > strings.Count(event, " * ")
+	return !title.MatchString(event) && strings.Count(event, "*") > strings.Count(event, " * ")
 }
 
 // checkGlob has Snapshot judge a pattern. Its selector is swapped for one that no
@@ -202,6 +208,10 @@ func snapshotFamily(m papi.Metric) Family {
 	switch m.Kind {
 	case papi.Series:
 		return f.part("elements", "Elements held.", papi.Instant, m.Points)
+	case papi.Distribution:
+		if strings.HasPrefix(m.Name, "go:::") { // a snapshot has no buckets for the runtime's
+			return f.part("count", "Values recorded.", papi.Cumulative, m.Points)
+		}
 	case papi.CountingSet:
 		return f.part("keys", "Distinct keys present.", papi.Instant, m.Points)
 	}

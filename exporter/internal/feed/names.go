@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -44,6 +45,15 @@ func Split(event string) (library, rest string) {
 }
 
 func isWord(text string) bool { return !strings.ContainsAny(text, `":{? `) }
+
+// Optional lets an sde event be declared later. Any other event stays as it is.
+func Optional(event string) string {
+	if name, err := papi.ParseName(event); err == nil && name.Component == "sde" && !name.Optional {
+		name.Optional = true
+		return name.String()
+	}
+	return event
+}
 
 // Join puts a library, if there is one, before a name.
 func Join(library, name string) string {
@@ -113,7 +123,7 @@ func (n *names) resolve(all []Family) []givenName {
 // Text makes s valid UTF-8 and keeps different strings different: an invalid
 // byte becomes U+FFFD and two hexadecimal digits, and U+FFFD itself is doubled.
 func Text(s string) string {
-	if isASCII(s) {
+	if !needsCare(s) {
 		return s
 	}
 	var text strings.Builder
@@ -130,26 +140,30 @@ func Text(s string) string {
 	return text.String()
 }
 
-func isASCII(s string) bool {
+// needsCare reports whether s has more than ASCII.
+func needsCare(s string) bool {
 	for i := range len(s) {
 		if s[i] >= utf8.RuneSelf {
-			return false
+			return true
 		}
 	}
-	return true
+	return false
 }
 
 func (f *Family) makeText() {
 	f.Library, f.Name, f.Unit, f.Help = Text(f.Library), Text(f.Name), Text(f.Unit), Text(f.Help)
-	labels := make([]string, len(f.Labels))
-	for i, name := range f.Labels {
-		labels[i] = Text(name)
+	if slices.ContainsFunc(f.Labels, needsCare) {
+		f.Labels = slices.Clone(f.Labels) // other families may share them
+		for i, name := range f.Labels {
+			f.Labels[i] = Text(name)
+		}
 	}
-	f.Labels = labels
 	for _, points := range [...][]papi.Point{f.Points, f.Unread} {
 		for i := range points {
 			for j, label := range points[i].Labels {
-				points[i].Labels[j] = papi.Label{Name: Text(label.Name), Value: Text(label.Value)}
+				if needsCare(label.Name) || needsCare(label.Value) {
+					points[i].Labels[j] = papi.Label{Name: Text(label.Name), Value: Text(label.Value)}
+				}
 			}
 		}
 	}

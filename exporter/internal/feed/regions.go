@@ -28,9 +28,11 @@ func watchRegions(events []string) (*regions, error) {
 		{"unfinished", "", "Visits that are open or were never ended."},
 	} {
 		id := ID{Event: regionsEvent, Part: own.name, Unit: own.unit, Kind: papi.Instant}
-		r.totals = append(r.totals, total{Family: Family{ID: id, Name: own.name, Help: own.help}})
+		r.totals = append(r.totals, total{Family: Family{ID: id, Name: own.name, Help: own.help}, described: true})
 	}
+	var optional []string
 	for _, event := range events {
+		optional = append(optional, Optional(event))
 		t := newTotal(event)
 		t.Part, t.Name = regionsEvent, Join(t.Library, t.Name)
 		r.totals = append(r.totals, t)
@@ -39,10 +41,18 @@ func watchRegions(events []string) (*regions, error) {
 		r.totals[i].Library, r.totals[i].Labels = "region", []string{"path"}
 	}
 	var err error
-	if r.watch, err = papi.WatchRegions(events); err != nil {
+	if r.watch, err = papi.WatchRegions(optional); err != nil {
 		return nil, err
 	}
 	return r, nil
+}
+
+func checkRegionEvent(event string) error {
+	watch, err := papi.WatchRegions([]string{Optional(event)})
+	if err == nil {
+		watch.Stop()
+	}
+	return err
 }
 
 func regionValues(t *papi.RegionTotals) []papi.Value {
