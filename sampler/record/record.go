@@ -1,19 +1,17 @@
-// Package record samples an unmodified program from outside. It is what sdectl
-// record calls.
+// Package record samples an unmodified program from outside. Package
+// agent/remote records from inside a program that runs the agent.
 package record
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
-	"os"
 	"os/exec"
 	"path/filepath"
 
 	"github.com/google/pprof/profile"
 
+	"github.com/sdekit/sdekit/internal/draft"
 	"github.com/sdekit/sdekit/papi"
 	"github.com/sdekit/sdekit/papi/command"
 	"github.com/sdekit/sdekit/sampler"
@@ -75,39 +73,19 @@ func record(options Options, run func(command.Options) (command.Result, error)) 
 	defer func() { _ = s.Stop() }() // for the early returns
 
 	// A folder that cannot be written should show before the run, not after it.
-	file, err := createIn(cmp.Or(options.Dir, "."))
+	file, err := draft.Create(filepath.Join(options.Dir, FileName))
 	if err != nil {
 		return result, err
 	}
-	defer os.Remove(file.Name())
-	defer file.Close()
+	defer file.Discard()
 
 	result.Result, err = run(command.Options{Events: []string{"perf::task-clock?"}, PID: options.PID, RelaySignals: options.RelaySignals})
 	if err = errors.Join(err, s.Stop()); len(result.Runs) == 0 {
 		return result, err
 	}
 	result.Path, result.Profile = filepath.Join(options.Dir, FileName), s.Profile()
-	return result, errors.Join(err, save(result.Profile, file, result.Path))
-}
-
-func createIn(dir string) (*os.File, error) {
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return nil, err
+	if err := result.Profile.Write(file); err != nil {
+		return result, err
 	}
-	return os.OpenFile(filepath.Join(dir, "."+FileName+"."+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-}
-
-func save(p *profile.Profile, file *os.File, path string) error {
-	// Writing straight to the file would hide an error in the last block.
-	var data bytes.Buffer
-	if err := p.Write(&data); err != nil {
-		return err
-	}
-	if _, err := data.WriteTo(file); err != nil {
-		return err
-	}
-	if err := file.Close(); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
+	return result, errors.Join(err, file.Commit())
 }
