@@ -13,6 +13,7 @@ import (
 	"os"
 	"runtime"
 
+	"github.com/sdekit/sdekit/agent"
 	"github.com/sdekit/sdekit/scheduler-demo/forkjoin"
 )
 
@@ -28,6 +29,7 @@ type options struct {
 const machineTopology = "machine"
 
 func main() {
+	defer agent.Start().Stop()
 	var o options
 	flag.IntVar(&o.workers, "workers", runtime.GOMAXPROCS(0), "number of workers")
 	flag.IntVar(&o.queueLen, "queue", 16, "tasks that a worker's queue holds")
