@@ -39,6 +39,7 @@ var rules = map[string]rule{
 	"papi/command":     {allow: []string{"internal", sys, "sde", "papi", "agent/remote"}, deny: noEBPF},
 	"papi/ebpf":        {allow: []string{"internal", sys, "sde", "papi", "github.com/cilium/ebpf"}},
 	"sampler":          {allow: []string{"internal", sys, "sde", "papi", "github.com/google/pprof"}, deny: noEBPF},
+	"sampler/record":   {allow: []string{"internal", sys, "papi", "sampler", "agent/remote", "github.com/google/pprof"}, deny: noEBPF},
 	"tracer":           {allow: []string{"internal", sys, "sde", "papi", "sampler"}, deny: noEBPF},
 	"exporter":         {allow: []string{"papi"}, deny: noEBPF},
 	"exporter/sdeprom": {allow: []string{"papi", "exporter/internal", "github.com/prometheus", "google.golang.org/protobuf"}, deny: noEBPF},

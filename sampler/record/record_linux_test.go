@@ -121,7 +121,7 @@ func TestFailureKeepsTheOldProfile(t *testing.T) {
 	if _, ok := errors.AsType[*command.StartError](err); !ok {
 		t.Errorf("a missing program gave %v", err)
 	}
-	for _, options := range []Options{{Dir: old}, {Dir: dir, Events: "sde:::cache::misses"}, {Dir: dir, Events: "perf::cycles@soon"}} {
+	for _, options := range []Options{{Dir: old}, {Dir: dir, Events: "sde:::cache::misses,no-such-event"}, {Dir: dir, Events: "perf::cycles@soon"}} {
 		if _, err := Command(exec.Command("touch", ran), options); err == nil {
 			t.Errorf("%+v gave no error", options)
 		}
