@@ -111,6 +111,7 @@ func BenchmarkHandler(b *testing.B) {
 	}
 	for _, c := range []struct{ name, events, accept, encoding string }{
 		{"counters", "n*", "", ""}, {"gzip", "n*", "", "gzip"}, {"protobuf", "n*", protobuf, "gzip"}, {"recorders", "wait", "", ""},
+		{"changing", "n*", "", ""},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			handler, body := sdeprom.Handler(sdeprom.Events("sde:::page::"+c.events)), new(bytes.Buffer)
@@ -118,6 +119,11 @@ func BenchmarkHandler(b *testing.B) {
 			request.Header = http.Header{"Accept": {c.accept}, "Accept-Encoding": {c.encoding}}
 			b.ReportAllocs()
 			for b.Loop() {
+				if c.name == "changing" { // a declaration ends what the last scrape kept
+					other := sde.NewLibrary("other")
+					other.Gauge("g")
+					other.Close()
+				}
 				body.Reset()
 				handler.ServeHTTP(&httptest.ResponseRecorder{Body: body}, request)
 			}
