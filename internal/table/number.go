@@ -21,3 +21,18 @@ func Rounded(x float64) string {
 	}
 	return strconv.FormatFloat(x, 'g', 4, 64)
 }
+
+// Prefixed writes x where room is short: from ten thousand on, in three digits and an SI prefix.
+func Prefixed(x float64) string {
+	if size := math.Abs(x); size < 9999.5 && size >= 99.95 {
+		return strconv.FormatFloat(x, 'f', 0, 64)
+	}
+	scaled := x
+	for _, prefix := range []string{"", "k", "M", "G", "T", "P", "E"} {
+		if math.Abs(scaled) < 999.5 {
+			return strconv.FormatFloat(scaled, 'g', 3, 64) + prefix
+		}
+		scaled /= 1000
+	}
+	return strconv.FormatFloat(x, 'g', 3, 64)
+}

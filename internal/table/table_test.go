@@ -123,3 +123,11 @@ func TestCloseReportsAFailedWrite(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestPrefixed(t *testing.T) {
+	for x, want := range map[float64]string{0: "0", 0.12345: "0.123", 99.96: "100", 9999: "9999", -12345: "-12.3k", 999600: "1M", 1e30: "1e+30"} {
+		if got := Prefixed(x); got != want {
+			t.Errorf("%g is %q, want %q", x, got, want)
+		}
+	}
+}
