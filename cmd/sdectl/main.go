@@ -35,6 +35,7 @@ func newRoot() *cobra.Command {
 		newSet(),
 		newStat(),
 		newRecord(),
+		newTop(),
 	)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usageError(cmd, "%v", err) })
 	addBuiltIns(root)

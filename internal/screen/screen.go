@@ -42,8 +42,9 @@ const (
 
 // A Screen is the terminal of standard input and output.
 type Screen struct {
-	Keys  <-chan Key // closed when the terminal goes
-	saved *term.State
+	Keys    <-chan Key // closed when the terminal goes
+	Resized <-chan os.Signal
+	saved   *term.State
 }
 
 // Available reports whether [Open] can work.
@@ -69,7 +70,9 @@ func Open() (*Screen, error) {
 		}
 	}()
 	_, _ = io.WriteString(os.Stdout, takeOver) // Draw reports a terminal that has gone
-	return &Screen{keys, saved}, nil
+	resized := make(chan os.Signal, 1)
+	notifyResize(resized)
+	return &Screen{keys, resized, saved}, nil
 }
 
 // readKey tells Escape from the start of a sequence by whether more came with it.

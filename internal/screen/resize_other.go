@@ -1,0 +1,7 @@
+//go:build !unix
+
+package screen
+
+import "os"
+
+func notifyResize(chan<- os.Signal) {}
