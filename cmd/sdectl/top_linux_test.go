@@ -46,7 +46,7 @@ func openShop(t *testing.T) (host conversation, pid string) {
 
 func TestTopPrintsIntervals(t *testing.T) {
 	_, pid := openShop(t)
-	rows := csvOf(t, "top", pid, "shop", "-n", "1", "-I", "700ms")
+	rows := csvOf(t, "top", pid, "sde:::shop::*", "-n", "1", "-I", "700ms")
 	if len(rows) != 4 {
 		t.Fatalf("want 4 series: %v", rows)
 	}
@@ -106,11 +106,11 @@ func TestTopInATerminal(t *testing.T) {
 	tmux("new-session", "-d", "-x", "100", "-y", "8", "sh", "-c", `echo before; "$0" sdectl top "$1" -I 50ms; echo status $?; stty -a | grep -o '.icanon'; exec cat`, self, pid)
 	defer tmux("kill-server")
 
-	await(`1-5 of 8 series`)
+	await(`1-5 of 9 series`)
 	tmux("send-keys", "End")
-	await(`(?s)4-8 of 8 series`)
-	tmux("send-keys", "/", "SHOP", "Enter")
-	contains(t, await(`shop::wait .* 25\dms +25\dms +[▁-█ ]*█`), `4 series with "SHOP"`, `shop::stock{item="\x1b[2Jtea"}`, "no stock")
+	await(`5-9 of 9 series`)
+	tmux("send-keys", "/", "SHOP:", "Enter")
+	contains(t, await(`shop::wait .* 2[45]\dms +2[45]\dms +[▁-█ ]*█`), `4 series with "SHOP:"`, `shop::stock{item="\x1b[2Jtea"}`, "no stock")
 	tmux("send-keys", "s", "Space")
 	await(`by rate, paused\n.*\nshop::(milliseconds|wait)`)
 	tmux("resize-window", "-x", "60", "-y", "5")

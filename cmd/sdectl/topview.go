@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -145,18 +146,21 @@ func trendLines(trends []remote.Trend, width int) []string {
 		lines[i] = termtext.Align(columns, row) + termtext.Gap
 		if i == 0 {
 			lines[i] = screen.Highlight(fmt.Sprintf("%s%-*.*s", lines[i], room, room, "history"))
+		} else if t := trends[i-1]; t.Value.Err() != nil {
+			lines[i] = termtext.Align(columns, row[:1]) + termtext.Gap + termtext.Shorten(reason(t.Value.Err()), width-columns[0].Width-len(termtext.Gap))
 		} else {
-			lines[i] += historyOrError(trends[i-1], room)
+			lines[i] += termtext.Sparkline(t.History[max(0, len(t.History)-room):])
 		}
 	}
 	return lines
 }
 
-func historyOrError(t remote.Trend, room int) string {
-	if err := t.Value.Err(); err != nil {
-		return termtext.Shorten(termtext.Printable(err.Error()), room)
+// reason leaves out the event's name, which its row has.
+func reason(err error) string {
+	if about, ok := errors.AsType[*papi.EventError](err); ok && about.Reason != "" {
+		return termtext.Printable(about.Reason)
 	}
-	return termtext.Sparkline(t.History[max(0, len(t.History)-room):])
+	return termtext.Printable(err.Error())
 }
 
 // valueUnit is that of a trend's value, which for a Recorder is its count.
