@@ -3,11 +3,13 @@ package main
 import (
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/google/pprof/profile"
 
+	"github.com/sdekit/sdekit/agent"
 	"github.com/sdekit/sdekit/internal/perf/perftest"
 )
 
@@ -35,4 +37,20 @@ func TestRecord(t *testing.T) {
 		contains(t, notes, "-o")
 		finish(t, sdectl(t, "record", "-o", dir, "no-such-program"), 127)
 	})
+}
+
+func TestRecordForADuration(t *testing.T) {
+	needEvent(t, "perf::cpu-clock")
+	dir, pid := t.TempDir(), strconv.Itoa(os.Getpid())
+	_, notes := finish(t, sdectl(t, "record", "-o", dir, "-p", pid, "-d", "0.05", "--trace"), 125)
+	contains(t, notes, "defer agent.Start().Stop()")
+
+	defer agent.Start().Stop()
+	_, notes = finish(t, sdectl(t, "record", "-o", dir, "-p", pid, "-d", "50ms", "--trace"), 0)
+	contains(t, notes, "wrote "+filepath.Join(dir, "profile.pb.gz"), "wrote "+filepath.Join(dir, "trace.sdetrace"))
+
+	for _, args := range [][]string{{"-p", pid, "-d", "0"}, {"-p", pid, "-d", "soon"}, {"-d", "1", "true"}} {
+		_, notes = finish(t, sdectl(t, append([]string{"record", "-o", dir}, args...)...), 125)
+		contains(t, notes, "--duration")
+	}
 }

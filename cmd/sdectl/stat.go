@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sdekit/sdekit/internal/eventlist"
 	"github.com/sdekit/sdekit/internal/table"
 	"github.com/sdekit/sdekit/papi"
 	"github.com/sdekit/sdekit/papi/command"
@@ -74,7 +75,7 @@ if there is no such command, 126 if it cannot be run, and 125 if sdectl fails.`,
 			return usageError(cmd, "-e names no event")
 		}
 		for i, list := range options.Events {
-			options.Events[i] = qualify(list)
+			options.Events[i] = eventlist.Qualify(list)
 		}
 		return stat(cmd, args, options, out)
 	}

@@ -42,3 +42,14 @@ func TestIsPattern(t *testing.T) {
 		}
 	}
 }
+
+func FuzzAwait(f *testing.F) {
+	f.Add(`cpu-clock@5Hz,sde:::a::"b@c"{d=e}:P99@3,r=sde:::a::b? * 2`)
+	f.Fuzz(func(t *testing.T, list string) {
+		marked, events := Await(list)
+		if len(marked) != len(list)+len(events) || strings.ReplaceAll(marked, "?", "") != strings.ReplaceAll(list, "?", "") {
+			t.Errorf("%q became %q", list, marked)
+		}
+		_ = CheckRecording(strings.Split(Qualify(list), ","))
+	})
+}
