@@ -16,16 +16,20 @@ import (
 func (c *Client) Follow(patterns ...string) (end func() ([]papi.Event, error), err error) {
 	ctx, cancel := context.WithCancel(context.Background())
 	conn, err := c.call(ctx, wire.Events, wire.Query{Patterns: wire.Texts(patterns), Follow: true})
-	if err == nil {
+	var events []papi.Event
+	for err == nil {
+		var e wire.Event
 		conn.Within(wire.Patience)
-		err = conn.Receive(new(wire.Event))
+		if err = conn.Receive(&e); e.Name == "" {
+			break
+		}
+		events = append(events, e.Decode())
 	}
 	if err != nil {
 		cancel()
 		return nil, c.blame(err)
 	}
 	conn.Within(0)
-	var events []papi.Event
 	ended := make(chan error, 1)
 	go func() {
 		defer cancel()

@@ -41,8 +41,8 @@ func listEvents(ctx context.Context, call *Call) error {
 		return err
 	}
 	list := listing{call, patterns, map[string]bool{}}
-	if !follow {
-		return list.sendNews()
+	if err := list.sendNews(); err != nil || !follow {
+		return err
 	}
 	if err := call.Send(wire.Event{}); err != nil {
 		return err

@@ -15,7 +15,7 @@ const MaxEvents = 1024
 // A Query picks events by pattern.
 type Query struct {
 	Patterns []Text
-	// Follow has the agent send an empty Event once it has begun, and go on with
+	// Follow has the agent send an empty Event after those that exist, and go on with
 	// those that are declared later, until it stops or the client sends a message.
 	Follow bool
 }
