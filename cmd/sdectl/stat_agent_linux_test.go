@@ -16,11 +16,11 @@ import (
 	"github.com/sdekit/sdekit/sde"
 )
 
-func init() { roles["shop"] = shop }
+func init() { roles["depot"] = depot }
 
-// shop counts 3 before its agent starts and 1000 after. Its argument says how it ends.
-func shop() {
-	lib := sde.NewLibrary("shop")
+// depot counts 3 before its agent starts and 1000 after. Its argument says how it ends.
+func depot() {
+	lib := sde.NewLibrary("depot")
 	orders := lib.Counter("orders")
 	orders.Add(3)
 	var limit atomic.Int64
@@ -50,7 +50,7 @@ func shop() {
 
 func TestStatCountsACommandsOwnEventsExactly(t *testing.T) {
 	needEvent(t, "perf::page-faults")
-	rows := csvOf(t, "stat", "-r", "3", "-e", "sde:::shop::orders,sde:::late::wait:SUM,page-faults,both=page-faults + sde:::shop::orders,go:::/gc/gogc:percent", self, "shop", "return")
+	rows := csvOf(t, "stat", "-r", "3", "-e", "sde:::depot::orders,sde:::late::wait:SUM,page-faults,both=page-faults + sde:::depot::orders,go:::/gc/gogc:percent", self, "depot", "return")
 	if r := rows[0]; r["value"] != "1003" || r["stddev"] != "0" || r["marks"] != "" {
 		t.Errorf("orders: %v", r)
 	}
@@ -64,7 +64,7 @@ func TestStatCountsACommandsOwnEventsExactly(t *testing.T) {
 
 func TestIntervalsOfACommandsOwnEventsAddUp(t *testing.T) {
 	total := 0.0
-	for _, r := range csvOf(t, "stat", "-I", "2ms", "-e", "sde:::shop::orders", self, "shop", "pause") {
+	for _, r := range csvOf(t, "stat", "-I", "2ms", "-e", "sde:::depot::orders", self, "depot", "pause") {
 		if r["value"] != "" {
 			total += r.number(t, "value")
 		}
@@ -75,52 +75,52 @@ func TestIntervalsOfACommandsOwnEventsAddUp(t *testing.T) {
 }
 
 func TestStatSaysWhyACommandsEventHasNoValue(t *testing.T) {
-	if r := csvOf(t, "stat", "-e", "sde:::shop::orders", self, "shop", "exit")[0]; r["value"] != "" || r["error"] == "" {
+	if r := csvOf(t, "stat", "-e", "sde:::depot::orders", self, "depot", "exit")[0]; r["value"] != "" || r["error"] == "" {
 		t.Errorf("after os.Exit: %v", r)
 	}
 	for event, want := range map[string]string{
-		"sde:::shop::ordres":    "did you mean sde:::shop::orders?",
+		"sde:::depot::ordres":    "did you mean sde:::depot::orders?",
 		"go:::/gc/gogc:percnet": "did you mean go:::/gc/gogc:percent?",
 		"sde:::late::wait":      "read by statistic",
 	} {
-		_, notes := finish(t, sdectl(t, "stat", "-e", event, self, "shop", "return"), 125)
+		_, notes := finish(t, sdectl(t, "stat", "-e", event, self, "depot", "return"), 125)
 		contains(t, notes, want)
 	}
 	_, notes := finish(t, sdectl(t, "stat", "-e", "sde:::a::b", "true"), 125)
 	contains(t, notes, "defer agent.Start().Stop()")
 	finish(t, sdectl(t, "stat", "-e", "sde:::a::b?", "true"), 0)
-	finish(t, sdectl(t, "stat", "-e", "sde:::a::b?,go:::/no/such:thing?", self, "shop", "return"), 0)
+	finish(t, sdectl(t, "stat", "-e", "sde:::a::b?,go:::/no/such:thing?", self, "depot", "return"), 0)
 }
 
 func TestListOfACommand(t *testing.T) {
-	out, _ := finish(t, sdectl(t, "list", "--", self, "shop", "return"), 0)
-	contains(t, out, "sde:::late::wait", "sde:::shop::limit", "Writable.", "already declared as a counter")
+	out, _ := finish(t, sdectl(t, "list", "--", self, "depot", "return"), 0)
+	contains(t, out, "sde:::late::wait", "sde:::depot::limit", "Writable.", "already declared as a counter")
 	_, notes := finish(t, sdectl(t, "list", "--", "true"), 1)
 	contains(t, notes, "defer agent.Start().Stop()")
 	_, notes = finish(t, sdectl(t, "list", "--for", "10ms", "--", "sleep", "100"), 1)
 	contains(t, notes, "terminated")
 
-	server := converse(t, sdectl(t, "list", "limit", "--", self, "shop", "serve"))
+	server := converse(t, sdectl(t, "list", "limit", "--", self, "depot", "serve"))
 	server.expect("open")
 	server.send(unix.SIGINT)
-	contains(t, server.end("exit status 0"), "sde:::shop::limit")
+	contains(t, server.end("exit status 0"), "sde:::depot::limit")
 }
 
 func TestListSetAndStatOfARunningProgram(t *testing.T) {
-	server := converse(t, program(t, self, "shop", "serve"))
+	server := converse(t, program(t, self, "depot", "serve"))
 	server.expect("open")
 	pid := strconv.Itoa(server.Process.Pid)
-	if rows := csvOf(t, "list", pid, "shop*limit"); len(rows) != 1 || rows[0]["writable"] != "true" {
+	if rows := csvOf(t, "list", pid, "depot*limit"); len(rows) != 1 || rows[0]["writable"] != "true" {
 		t.Errorf("got %v", rows)
 	}
-	contains(t, inProcess(t, "__complete", "set", pid, "sde"), "sde:::shop::limit")
+	contains(t, inProcess(t, "__complete", "set", pid, "sde"), "sde:::depot::limit")
 	contains(t, inProcess(t, "__complete", "stat", "-p", pid, "-e", "sde:::la"), "sde:::late::wait")
-	_, notes := finish(t, sdectl(t, "set", pid, "sde:::shop::limt", "1"), 1)
-	contains(t, notes, "did you mean sde:::shop::limit?")
+	_, notes := finish(t, sdectl(t, "set", pid, "sde:::depot::limt", "1"), 1)
+	contains(t, notes, "did you mean sde:::depot::limit?")
 
 	// The command sets the limit, at which the server counts that many more and ends.
-	script := `"$0" sdectl set $1 sde:::shop::limit -42 && until grep -q ') Z' /proc/$1/stat; do sleep 0.01; done`
-	if r := csvOf(t, "stat", "-p", pid, "-e", "sde:::shop::orders", "sh", "-c", script, self, pid)[0]; r["value"] != "42" {
+	script := `"$0" sdectl set $1 sde:::depot::limit -42 && until grep -q ') Z' /proc/$1/stat; do sleep 0.01; done`
+	if r := csvOf(t, "stat", "-p", pid, "-e", "sde:::depot::orders", "sh", "-c", script, self, pid)[0]; r["value"] != "42" {
 		t.Errorf("got %v", r)
 	}
 }
