@@ -160,6 +160,7 @@ func (e *Event) swap(i, j int32) {
 // replan makes the views that a source may concern look again before their next reading.
 func (e *Event) replan(changed *Source) {
 	delete(indexes, e)
+	delete(splits, e)
 	forgetMemos()
 	concernsAll := len(overflows[e]) > 0
 	for _, v := range e.views {

@@ -145,6 +145,7 @@ func (e *Event) leaveGraveyard() {
 func (e *Event) forgetRetired() {
 	e.leaveGraveyard()
 	delete(indexes, e)
+	delete(splits, e)
 	forgetMemos()
 	e.retired = nil
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync"
 	"time"
 )
 
@@ -45,7 +46,7 @@ func NewLayout(requests []Request) *Layout {
 		if request.Form == FormGroup {
 			continue
 		}
-		l.series[i] = sortedSeries(request)
+		l.series[i] = keptSeries(request)
 		for _, s := range l.series[i] {
 			for _, source := range s.sources {
 				if _, ok := source.data.(*Field); ok {
@@ -98,6 +99,29 @@ func (l *Layout) Read(ctx context.Context, visit func(request int, p *Point)) {
 			point.Release()
 		}
 	}
+}
+
+// splits has all the series of each event until it changes, so that a new
+// series of one event does not have every other sorted again. Guarded by mu.
+var splits = map[*Event]func() []*series{}
+
+func keptSeries(request Request) []*series {
+	if !slices.ContainsFunc(request.Selectors, func(selector Labels) bool { return len(selector) == 0 }) {
+		return sortedSeries(request)
+	}
+	mu.Lock()
+	e := libraries[request.Library][request.Name]
+	if !e.exists() || e.spec != request.Spec {
+		mu.Unlock()
+		return nil
+	}
+	split := splits[e]
+	if split == nil {
+		split = sync.OnceValue(func() []*series { return sortedSeries(request) })
+		splits[e] = split
+	}
+	mu.Unlock()
+	return split()
 }
 
 func sortedSeries(request Request) []*series {
