@@ -11,8 +11,8 @@ import (
 )
 
 // Follow is [Client.Events] over time. The agent looks for declarations about every
-// millisecond, until it stops or end is called. end returns every description seen,
-// oldest first, also if the process has died.
+// millisecond and as each library closes, until it stops or end is called. end returns
+// every description seen, oldest first, also if the process has died.
 func (c *Client) Follow(patterns ...string) (end func() ([]papi.Event, error), err error) {
 	ctx, cancel := context.WithCancel(context.Background())
 	conn, err := c.call(ctx, wire.Events, wire.Query{Patterns: wire.Texts(patterns), Follow: true})

@@ -2,6 +2,7 @@ package remote
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"github.com/sdekit/sdekit/papi"
@@ -36,7 +37,7 @@ type Monitor struct {
 
 // Update takes the snapshot made at a time, and returns a trend for each of its series.
 func (m *Monitor) Update(metrics []papi.Metric, at time.Time) []Trend {
-	var trends []Trend
+	trends := make([]Trend, 0, len(m.trends))
 	for _, metric := range metrics {
 		name, _ := papi.ParseName(metric.Name) // an event's own name parses
 		for _, point := range metric.Points {
@@ -49,10 +50,23 @@ func (m *Monitor) Update(metrics []papi.Metric, at time.Time) []Trend {
 		}
 	}
 	m.last, m.trends = at, make(map[string]*Trend, len(trends))
-	for _, t := range trends {
-		m.trends[t.Name] = &t
+	kept := slices.Clone(trends) // the caller may sort its own
+	for i := range kept {
+		m.trends[kept[i].Name] = &kept[i]
 	}
 	return trends
+}
+
+// looksWhole reports whether nothing in h shows a fraction: its minimum, maximum and
+// sum are whole, and each bucket has a whole number in it.
+func looksWhole(h *papi.Histogram) bool {
+	whole := func(x float64) bool { return x == math.Trunc(x) }
+	fractional := func(b papi.Bucket) bool {
+		edge := func(index int32) float64 { return math.Exp2(math.Ldexp(float64(index), -h.Scale)) }
+		return math.Floor(edge(b.Index+1)) <= edge(b.Index)
+	}
+	return whole(h.Min) && whole(h.Max) && whole(h.Sum) &&
+		!slices.ContainsFunc(h.Positive, fractional) && !slices.ContainsFunc(h.Negative, fractional)
 }
 
 func (t *Trend) follow(before *Trend, elapsed time.Duration) {
@@ -71,6 +85,9 @@ func (t *Trend) follow(before *Trend, elapsed time.Duration) {
 		t.Rate = gain.Value.Float() / elapsed.Seconds()
 		if gain.Histogram != nil {
 			t.Median, t.P99 = gain.Histogram.Quantile(0.5), gain.Histogram.Quantile(0.99)
+			if looksWhole(t.point.Histogram) {
+				t.Median, t.P99 = math.Round(t.Median), math.Round(t.P99)
+			}
 		}
 	}
 	if t.Kind == papi.Distribution {

@@ -53,8 +53,14 @@ func TestMonitorFollowsEachSeries(t *testing.T) {
 	if got := trends["depth"]; !slices.Equal(got.History, []float64{5, 2}) || !math.IsNaN(got.Rate) {
 		t.Errorf("depth: %+v", got)
 	}
-	if got := trends["wait"]; got.Rate != 50 || !(math.Abs(got.Median-51) < 0.51 && math.Abs(got.P99-100) < 1) {
+	if got := trends["wait"]; got.Rate != 50 || got.Median != 51 || got.P99 != 100 {
 		t.Errorf("the interval's quantiles are not 51 and 100: %+v", got)
+	}
+
+	wait.Record(2.5)
+	wait.Record(2.5) // the sum is whole again
+	if got := afterTwoSeconds()["wait"]; !(math.Abs(got.Median-2.5) < 0.025) {
+		t.Errorf("the median of 2.5 is %g", got.Median)
 	}
 
 	for range 100 {

@@ -99,28 +99,41 @@ func TestChildrenAreCountedFromTheirStartAndAddedUp(t *testing.T) {
 	check(t, must(set.Stop()), "[29 invalid (go:::/gc/gogc:percent: no value: several processes")
 }
 
-func TestAHangingCallbackIsCalledOnce(t *testing.T) {
+func TestAHangingCallbackIsCalledOnceAndCostsOneValue(t *testing.T) {
 	t.Parallel()
 	client, lib := serveHere(t, nil), sde.NewLibrary("hanging")
 	defer lib.Close()
 	var calls atomic.Int32
 	release := make(chan struct{})
 	sde.Func(lib, "f", func() int { calls.Add(1); <-release; return 1 }, sde.Instant)
-	lib.Counter("fine")
+	sde.Func(lib, "quick", func() int { return 7 }, sde.Instant)
+	fine := lib.Counter("fine")
+	set := started(t, must(NewEventSet(client.pid, "sde:::hanging::f", "sde:::hanging::quick", "sde:::hanging::fine")))
 	for range 5 {
-		if _, err := NewEventSet(client.pid, "sde:::hanging::f", "sde:::hanging::fine"); err == nil || !strings.Contains(err.Error(), "has not returned") {
-			t.Error(err)
-		}
+		fine.Add(3)
+		values := must(set.Accum(nil))
+		check(t, values[:1], "has not returned")
+		check(t, values[1:], "[7 3]")
 	}
 	if calls.Load() != 1 {
 		t.Errorf("%d calls", calls.Load())
 	}
-	must(NewEventSet(client.pid, "sde:::hanging::fine")).Close()
 	close(release)
-	eventually(t, "it is read again", func() bool {
-		set, err := NewEventSet(client.pid, "sde:::hanging::f")
-		return err == nil && set.Close() == nil
-	})
+	eventually(t, "it is read again", func() bool { return must(set.Read(nil))[0].Float() == 1 })
+}
+
+func TestFollowMissesNoShortLivedLibrary(t *testing.T) {
+	const libraries = 300
+	end := must(serveHere(t, nil).Follow("sde:::brief*"))
+	for i := range libraries {
+		lib := sde.NewLibrary("brief" + strconv.Itoa(i))
+		lib.Gauge("depth")
+		lib.Counter("depth") // refused
+		lib.Close()
+	}
+	if events := must(end()); len(events) != 2*libraries {
+		t.Errorf("%d of %d descriptions", len(events), 2*libraries)
+	}
 }
 
 func BenchmarkSnapshot(b *testing.B) {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"strconv"
 	"syscall"
 	"time"
 
@@ -35,7 +34,12 @@ pauses. With -n, --format or -o, or into a pipe, it prints each interval's rows.
 		Example: `  sdectl top 4242
   sdectl top 4242 cache 'go:::/gc/*' -I 250ms
   sdectl top 4242 -n 60 --format csv -o minute.csv`,
-		ValidArgsFunction: cobra.NoFileCompletions,
+		ValidArgsFunction: func(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+			if _, _, ok := cutPID(args); ok {
+				return completeList(cmd, args, typed)
+			}
+			return nil, cobra.ShellCompDirectiveNoFileComp
+		},
 	}
 	out, watch := newOutput(cmd), &topWatch{period: time.Second}
 	cmd.Flags().FuncP("interval", "I", "read every `PERIOD`, such as 500ms or 2s (default 1s)", func(text string) (err error) {
@@ -70,8 +74,8 @@ func dialArgument(cmd *cobra.Command, args []string) (*remote.Client, error) {
 	if len(args) == 0 {
 		return nil, usageError(cmd, "name a process by its id")
 	}
-	pid, err := strconv.Atoi(args[0])
-	if err != nil || pid <= 0 {
+	pid, _, ok := cutPID(args)
+	if !ok || pid <= 0 {
 		return nil, usageError(cmd, "%q is not a process id", args[0])
 	}
 	return remote.Dial(pid)

@@ -74,6 +74,9 @@ func (v *topView) edit(key screen.Key) {
 }
 
 func (v *topView) chosen() []remote.Trend {
+	if v.filter == "" && !v.byRate {
+		return v.trends
+	}
 	wanted := strings.ToLower(v.filter)
 	trends := slices.DeleteFunc(slices.Clone(v.trends), func(t remote.Trend) bool {
 		return !strings.Contains(strings.ToLower(t.Name), wanted)

@@ -213,6 +213,7 @@ func rejection(library, event string) error {
 func (l *Library) Close() {
 	l.closing.Do(func() {
 		mu.Lock()
+		l.announceClose()
 		sources := l.sources
 		l.sources, l.refusal = nil, errClosed
 		delete(troubled, l)

@@ -29,6 +29,9 @@ type Reading struct {
 
 // Read reads the view. It may run callbacks.
 func (v *View) Read(pass *Pass) Reading {
+	if v.boundWith != nil {
+		pass.prefetch(*v.boundWith)
+	}
 	p := v.currentPlan()
 	r := Reading{spec: p.spec, lossy: p.lossy}
 	switch {
@@ -191,6 +194,9 @@ func (r *Result) setNumber(spec *Spec, n Number, gaps uint32, base *Reading) {
 // ReadNumber is Read and Since in one step, for a view of the process whose
 // sources are single numbers. It sets a zero result, or reports false.
 func (v *View) ReadNumber(base *Reading, pass *Pass, result *Result) bool {
+	if v.boundWith != nil {
+		pass.prefetch(*v.boundWith)
+	}
 	p := v.currentPlan()
 	if p.spec != base.spec || p.spec == nil || p.members != nil || p.lossy || v.private != nil || !p.spec.Form.Scalar() {
 		return false

@@ -11,9 +11,14 @@ func Refusals() (all []Refusal) {
 	mu.Lock()
 	defer mu.Unlock()
 	for l := range troubled {
-		for _, p := range l.problems {
-			all = append(all, Refusal{l.name, p.event, p.err})
-		}
+		all = l.appendRefusals(all)
+	}
+	return all
+}
+
+func (l *Library) appendRefusals(all []Refusal) []Refusal {
+	for _, p := range l.problems {
+		all = append(all, Refusal{l.name, p.event, p.err})
 	}
 	return all
 }

@@ -18,6 +18,8 @@ type View struct {
 	listener atomic.Pointer[func(Update)]
 	private  *private // set if the view counts single goroutines
 
+	boundWith *[]*View // set by BoundWaits
+
 	// The rest is guarded by mu.
 	index   int // in event.views, or -1 once closed
 	armed   bool

@@ -13,11 +13,11 @@ import (
 
 // A counting is an event set that runs for a client.
 type counting struct {
-	set   *papi.EventSet
-	names []papi.Name
-	units []wire.Text
-	known []bool // whether the unit is
-	guard guard
+	set    *papi.EventSet
+	names  []papi.Name
+	units  []wire.Text
+	known  []bool   // whether the unit is
+	events []string // the names without their suffixes
 }
 
 func count(ctx context.Context, call *Call) error {
@@ -29,8 +29,9 @@ func count(ctx context.Context, call *Call) error {
 	if err != nil {
 		return err
 	}
-	defer c.guard.afterwards(func() { c.set.Close() })
-	if err := c.guard.run(c.set.Start); err != nil {
+	defer c.set.Close()
+	bridge.BoundWaits(c.set)
+	if err := c.set.Start(); err != nil {
 		return err
 	}
 	if args.WholeLife {
@@ -63,7 +64,7 @@ func newCounting(args wire.Counting) (*counting, error) {
 		if err != nil {
 			return nil, err
 		}
-		c.names, c.guard.events = append(c.names, name), append(c.guard.events, wholeEvent(text))
+		c.names, c.events = append(c.names, name), append(c.events, wholeEvent(text))
 		name.Optional = name.Optional || args.WholeLife
 		texts[i] = name.String()
 	}
@@ -71,21 +72,18 @@ func newCounting(args wire.Counting) (*counting, error) {
 	return c, err
 }
 
-func (c *counting) take(step wire.Step) (wire.Reading, error) {
+func (c *counting) take(step wire.Step) (_ wire.Reading, err error) {
 	var values []papi.Value
-	err := c.guard.run(func() (err error) {
-		switch step {
-		case wire.Read:
-			values, err = c.set.Read(nil)
-		case wire.Reset:
-			values, err = c.set.Accum(nil)
-		case wire.Stop:
-			values, err = c.set.Stop()
-		default:
-			err = fmt.Errorf("an event set has no step %.80q", step)
-		}
-		return err
-	})
+	switch step {
+	case wire.Read:
+		values, err = c.set.Read(nil)
+	case wire.Reset:
+		values, err = c.set.Accum(nil)
+	case wire.Stop:
+		values, err = c.set.Stop()
+	default:
+		err = fmt.Errorf("an event set has no step %.80q", step)
+	}
 	if err != nil {
 		return wire.Reading{}, err
 	}
@@ -120,12 +118,12 @@ func (c *counting) encode(values []papi.Value) wire.Reading {
 		}
 		if units == nil {
 			units = map[string]string{}
-			for _, e := range papi.Events(c.guard.events...) {
+			for _, e := range papi.Events(c.events...) {
 				units[e.Name] = e.Unit
 			}
 		}
 		if c.known[i] = true; c.names[i].Statistic != "CNT" {
-			c.units[i] = wire.Text(units[c.guard.events[i]])
+			c.units[i] = wire.Text(units[c.events[i]])
 		}
 	}
 	return wire.Reading{Values: wire.Each(values, wire.EncodeValue), Units: c.units}

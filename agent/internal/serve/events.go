@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/sdekit/sdekit/agent/internal/wire"
+	"github.com/sdekit/sdekit/internal/bridge"
 	"github.com/sdekit/sdekit/internal/glob"
 	"github.com/sdekit/sdekit/internal/registry"
 	"github.com/sdekit/sdekit/papi"
@@ -40,7 +42,10 @@ func listEvents(ctx context.Context, call *Call) error {
 	if err != nil {
 		return err
 	}
-	list := listing{call, patterns, map[string]bool{}}
+	list := listing{call: call, patterns: patterns, seen: map[string]bool{}}
+	if follow {
+		defer registry.WatchCloses(list.noteClosing)()
+	}
 	if err := list.sendNews(); err != nil || !follow {
 		return err
 	}
@@ -66,34 +71,44 @@ func listEvents(ctx context.Context, call *Call) error {
 type listing struct {
 	call     *Call
 	patterns []string
-	sent     map[string]bool
+
+	mu   sync.Mutex // never held while sending, since a library's Close waits for it
+	seen map[string]bool
+	news []papi.Event
 }
 
+func (l *listing) note(events []papi.Event, refusals []registry.Refusal) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, e := range append(events, wire.Each(refusals, refusedEvent)...) {
+		if key := fmt.Sprint(e.Name, e.Labels, e.Writable, e.Err); !l.seen[key] && matches(l.patterns, e.Name) {
+			l.seen[key], l.news = true, append(l.news, e)
+		}
+	}
+}
+
+func (l *listing) noteClosing(events []registry.Description, refusals []registry.Refusal) {
+	l.note(wire.Each(events, func(d registry.Description) papi.Event { return bridge.Describe(d).(papi.Event) }), refusals)
+}
+
+// sendNews leaves out the kernel's events, which listing would try one by one in the host.
 func (l *listing) sendNews() error {
-	for _, e := range slices.Concat(ownEvents(l.patterns), refusedEvents(l.patterns)) {
-		if key := fmt.Sprint(e.Name, e.Labels, e.Writable, e.Err); !l.sent[key] {
-			l.sent[key] = true
-			if err := l.call.Send(wire.EncodeEvent(e)); err != nil {
-				return err
-			}
+	l.note(papi.Events("sde:::*", "go:::*"), registry.Refusals())
+	l.mu.Lock()
+	news := l.news
+	l.news = nil
+	l.mu.Unlock()
+	for _, e := range news {
+		if err := l.call.Send(wire.EncodeEvent(e)); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-// ownEvents leaves out the kernel's, which listing would try one by one in the host.
-func ownEvents(patterns []string) []papi.Event {
-	return slices.DeleteFunc(papi.Events("sde:::*", "go:::*"), func(e papi.Event) bool { return !matches(patterns, e.Name) })
-}
-
-func refusedEvents(patterns []string) (events []papi.Event) {
-	for _, r := range registry.Refusals() {
-		name := papi.Name{Component: "sde", Library: r.Library, Event: r.Event}.String()
-		if matches(patterns, name) {
-			events = append(events, papi.Event{Name: name, Err: &papi.EventError{Event: name, Err: fmt.Errorf("its declaration was refused: %w", r.Err)}})
-		}
-	}
-	return events
+func refusedEvent(r registry.Refusal) papi.Event {
+	name := papi.Name{Component: "sde", Library: r.Library, Event: r.Event}.String()
+	return papi.Event{Name: name, Err: &papi.EventError{Event: name, Err: fmt.Errorf("its declaration was refused: %w", r.Err)}}
 }
 
 func matches(patterns []string, name string) bool {
@@ -151,6 +166,7 @@ func write(_ context.Context, call *Call) error {
 		return err
 	}
 	defer set.Close()
+	bridge.BoundWaits(set)
 	return set.Write(name.String(), args.Value)
 }
 
@@ -161,14 +177,4 @@ func ownName(text string) (papi.Name, error) {
 		err = &papi.EventError{Event: text, Err: papi.ErrUnsupported, Reason: "the agent serves only sde and go events"}
 	}
 	return name, err
-}
-
-func hasCallback(event string) bool {
-	name, err := papi.ParseName(event)
-	if err != nil || name.Component != "sde" {
-		return false
-	}
-	view := registry.Open(name.Library, name.Event, nil)
-	defer view.Close()
-	return view.HasCallback()
 }
