@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/sdekit/sdekit/agent/internal/quantile"
 	"github.com/sdekit/sdekit/papi"
 )
 
@@ -57,18 +58,6 @@ func (m *Monitor) Update(metrics []papi.Metric, at time.Time) []Trend {
 	return trends
 }
 
-// looksWhole reports whether nothing in h shows a fraction: its minimum, maximum and
-// sum are whole, and each bucket has a whole number in it.
-func looksWhole(h *papi.Histogram) bool {
-	whole := func(x float64) bool { return x == math.Trunc(x) }
-	fractional := func(b papi.Bucket) bool {
-		edge := func(index int32) float64 { return math.Exp2(math.Ldexp(float64(index), -h.Scale)) }
-		return math.Floor(edge(b.Index+1)) <= edge(b.Index)
-	}
-	return whole(h.Min) && whole(h.Max) && whole(h.Sum) &&
-		!slices.ContainsFunc(h.Positive, fractional) && !slices.ContainsFunc(h.Negative, fractional)
-}
-
 func (t *Trend) follow(before *Trend, elapsed time.Duration) {
 	t.Rate, t.Median, t.P99 = math.NaN(), math.NaN(), math.NaN()
 	if before != nil {
@@ -84,10 +73,8 @@ func (t *Trend) follow(before *Trend, elapsed time.Duration) {
 	if gain, ok := t.point.Since(before.point); ok && t.point.Start.Equal(before.point.Start) {
 		t.Rate = gain.Value.Float() / elapsed.Seconds()
 		if gain.Histogram != nil {
-			t.Median, t.P99 = gain.Histogram.Quantile(0.5), gain.Histogram.Quantile(0.99)
-			if looksWhole(t.point.Histogram) {
-				t.Median, t.P99 = math.Round(t.Median), math.Round(t.P99)
-			}
+			all := t.point.Histogram
+			t.Median, t.P99 = quantile.Of(gain.Histogram, all, 0.5), quantile.Of(gain.Histogram, all, 0.99)
 		}
 	}
 	if t.Kind == papi.Distribution {

@@ -35,13 +35,14 @@ func TestASnapshotArrivesIntact(t *testing.T) {
 	}
 	lib.Gauge("infinite").Set(math.Inf(1))
 	lib.Recorder("empty")
+	lib.Counter("zero")
 	wait := lib.Recorder("wait", sde.Unit("s"))
 	for _, x := range []float64{-2, 0, 0.5, 1e9, math.NaN()} {
 		wait.Record(x)
 	}
 	sde.Func(lib, "broken", func() int { panic("no") }, sde.Instant)
 	got, want := must(client.Snapshot(t.Context(), "sde:::intact::*")), must(papi.Snapshot(t.Context(), "sde:::intact::*"))
-	if len(got) != 5 || describe(got) != describe(want) {
+	if len(got) != 6 || describe(got) != describe(want) {
 		t.Errorf("got:\n%s\nwant:\n%s", describe(got), describe(want))
 	}
 	if _, err := client.Snapshot(t.Context(), "sde:::intact::wiat"); !errors.Is(err, papi.ErrUnknownEvent) || !strings.Contains(err.Error(), "mean sde:::intact::wait?") {

@@ -5,6 +5,7 @@ package remote
 import (
 	"cmp"
 	"context"
+	"encoding/gob"
 	"errors"
 	"fmt"
 	"io"
@@ -44,14 +45,21 @@ func (c *Client) call(ctx context.Context, name string, args any) (*wire.Conn, e
 }
 
 // ask makes a request that is answered promptly, and returns its messages.
-func ask[T any](ctx context.Context, c *Client, name string, args any) (all []T, err error) {
+func ask[T any](ctx context.Context, c *Client, name string, args any) ([]T, error) {
+	return askWith[T](ctx, c, name, args, func(conn *wire.Conn) func(any) error { return conn.Receive })
+}
+
+func askWith[T any](ctx context.Context, c *Client, name string, args any, decoder func(*wire.Conn) func(any) error) (all []T, err error) {
 	request, cancel := context.WithCancel(ctx)
 	defer cancel()
 	conn, err := c.call(request, name, args)
-	for err == nil {
+	if err != nil {
+		return nil, cmp.Or(ctx.Err(), c.blame(err))
+	}
+	for decode := decoder(conn); err == nil; {
 		var message T
 		conn.Within(wire.Patience)
-		if err = conn.Receive(&message); err == nil {
+		if err = decode(&message); err == nil {
 			all = append(all, message)
 		}
 	}
@@ -84,7 +92,8 @@ func sortEvents(events []papi.Event) []papi.Event {
 // Snapshot is [papi.Snapshot] in the process. A CountingSet's keys stay there, so
 // [papi.Point.Top] finds none.
 func (c *Client) Snapshot(ctx context.Context, patterns ...string) (metrics []papi.Metric, err error) {
-	batches, err := ask[[]wire.Metric](ctx, c, wire.Snapshot, wire.Query{Patterns: wire.Texts(patterns)})
+	batches, err := askWith[[]wire.Metric](ctx, c, wire.Snapshot, wire.Query{Patterns: wire.Texts(patterns)},
+		func(conn *wire.Conn) func(any) error { return gob.NewDecoder(conn).Decode })
 	for _, part := range slices.Concat(batches...) {
 		m := part.Decode(papi.PID(c.pid))
 		if last := len(metrics) - 1; last >= 0 && metrics[last].Name == m.Name {

@@ -87,6 +87,7 @@ type topWatch struct {
 	period   time.Duration
 	patterns []string
 	monitor  remote.Monitor
+	readAt   time.Time // of the latest trends
 	ended    bool
 }
 
@@ -107,6 +108,7 @@ func (w *topWatch) read(ctx context.Context) ([]remote.Trend, error) {
 	if err != nil {
 		return nil, err
 	}
+	w.readAt = at
 	return w.monitor.Update(metrics, at), nil
 }
 
@@ -148,9 +150,9 @@ var topColumns = []table.Column{
 }
 
 func (w *topWatch) print(ctx context.Context, t *table.Writer, intervals uint) (failure error) {
-	start, printed := time.Now(), uint(0)
+	start, printed := w.readAt, uint(0)
 	err := w.follow(ctx, func(trends []remote.Trend) bool {
-		elapsed := time.Since(start).Seconds()
+		elapsed := w.readAt.Sub(start).Seconds()
 		for _, trend := range trends {
 			value := table.Shown{Value: trend.Value.Float(), Text: trendValue(trend)}
 			if n, whole := trend.Value.Int(); whole {

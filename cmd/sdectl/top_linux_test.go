@@ -65,6 +65,11 @@ func TestTopPrintsIntervals(t *testing.T) {
 	}
 }
 
+func TestTopCompletesItsHostsEvents(t *testing.T) {
+	_, pid := openShop(t)
+	contains(t, inProcess(t, "__complete", "top", pid, "sde:::sh"), "sde:::shop::wait")
+}
+
 func TestTopEndsWithItsProcess(t *testing.T) {
 	host, pid := openShop(t)
 	top := converse(t, sdectl(t, "top", pid, "-I", "10ms", "--format", "csv"))

@@ -2,6 +2,7 @@ package serve
 
 import (
 	"context"
+	"encoding/gob"
 	"fmt"
 	"slices"
 	"strings"
@@ -135,6 +136,7 @@ func snapshot(ctx context.Context, call *Call) error {
 	if err != nil {
 		return err
 	}
+	stream := gob.NewEncoder(call) // far quicker than JSON for many series
 	var batch []wire.Metric
 	size := 0
 	for _, m := range metrics {
@@ -142,14 +144,14 @@ func snapshot(ctx context.Context, call *Call) error {
 			points := m.Points[first:min(first+pointsPerMessage, len(m.Points))]
 			batch = append(batch, wire.EncodeMetric(m.Event, points))
 			if size += 1 + len(points); size >= pointsPerMessage {
-				if err := call.Send(batch); err != nil {
+				if err := stream.Encode(batch); err != nil {
 					return err
 				}
 				batch, size = batch[:0], 0
 			}
 		}
 	}
-	return call.Send(batch)
+	return stream.Encode(batch)
 }
 
 func write(_ context.Context, call *Call) error {

@@ -22,7 +22,7 @@ import (
 )
 
 // Version changes when an old peer would misread a message.
-const Version = 1
+const Version = 2
 
 // Limits on the payload of one frame.
 const (

@@ -31,15 +31,24 @@ func (e Event) Decode() papi.Event {
 	}
 }
 
-// A Value is a [papi.Value] without its event and scope. One with no number is invalid.
+// A Value is a [papi.Value] without its event and scope.
 type Value struct {
-	Int       *int64    `json:",omitempty"`
-	Float     *float    `json:",omitempty"`
+	Form      form      `json:",omitempty"`
+	Bits      uint64    `json:",omitempty"`
 	Kind      papi.Kind `json:",omitempty"`
 	Marks     papi.Mark `json:",omitempty"`
 	Uncovered float64   `json:",omitempty"`
 	Err       *Error    `json:",omitempty"`
 }
+
+// A form says what a value's bits are.
+type form uint8
+
+const (
+	invalidForm form = iota
+	intForm
+	floatForm
+)
 
 // EncodeValue prepares a value for sending.
 func EncodeValue(v papi.Value) Value {
@@ -48,9 +57,9 @@ func EncodeValue(v papi.Value) Value {
 	}
 	encoded := Value{Kind: v.Kind(), Marks: v.Marks(), Uncovered: 1 - v.Coverage()}
 	if n, whole := v.Int(); whole && (n != 0 || !math.Signbit(v.Float())) {
-		encoded.Int = &n
+		encoded.Form, encoded.Bits = intForm, uint64(n)
 	} else {
-		encoded.Float = new(encodeFloat(v.Float()))
+		encoded.Form, encoded.Bits = floatForm, math.Float64bits(v.Float())
 	}
 	return encoded
 }
@@ -58,11 +67,11 @@ func EncodeValue(v papi.Value) Value {
 // Decode undoes [EncodeValue].
 func (v Value) Decode() papi.Value {
 	var decoded papi.Value
-	switch {
-	case v.Int != nil:
-		decoded = papi.IntValue(*v.Int, v.Kind)
-	case v.Float != nil:
-		decoded = papi.FloatValue(v.Float.decode(), v.Kind)
+	switch v.Form {
+	case intForm:
+		decoded = papi.IntValue(int64(v.Bits), v.Kind)
+	case floatForm:
+		decoded = papi.FloatValue(math.Float64frombits(v.Bits), v.Kind)
 	default:
 		return papi.InvalidValue(v.Err.Decode())
 	}
@@ -76,10 +85,10 @@ type Metric struct {
 }
 
 type point struct {
-	Labels    [][2]Text `json:",omitempty"`
-	Start     int64     `json:",omitempty"` // in Unix nanoseconds
+	Labels    [][2]Text
+	Start     int64 // in Unix nanoseconds
 	Value     Value
-	Histogram *histogram `json:",omitempty"`
+	Histogram *histogram
 }
 
 type histogram struct {
@@ -89,10 +98,10 @@ type histogram struct {
 	Positive, Negative           buckets
 }
 
-// buckets are two flat lists, which are far quicker in JSON than a list of pairs.
+// buckets are two flat lists, which are far quicker to send than a list of pairs.
 type buckets struct {
-	Indexes []int32  `json:",omitempty"`
-	Counts  []uint64 `json:",omitempty"`
+	Indexes []int32
+	Counts  []uint64
 }
 
 // EncodeMetric prepares some points of an event for sending.

@@ -4,7 +4,7 @@ package wire
 const (
 	Hello    = "hello"    // no arguments and no messages
 	Events   = "events"   // Query; an Event for each
-	Snapshot = "snapshot" // Query; lists of Metric, in which one with many points is several
+	Snapshot = "snapshot" // Query; a gob stream of Metric lists, in which one with many points is several
 	Write    = "write"    // Assignment; no messages
 	Count    = "count"    // Counting; an empty Reading once started, then one for each Step
 )

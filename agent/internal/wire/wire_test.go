@@ -2,6 +2,7 @@ package wire
 
 import (
 	"bytes"
+	"encoding/gob"
 	"encoding/json"
 	"errors"
 	"io"
@@ -92,7 +93,20 @@ func FuzzReceive(f *testing.F) {
 		f.Fatal(err)
 	}
 	f.Add(seed.data.Bytes())
+	var snapshot tape
+	if err := gob.NewEncoder(NewConn(&snapshot, 0)).Encode([]Metric{EncodeMetric(papi.Event{Name: "e"}, []papi.Point{point})}); err != nil {
+		f.Fatal(err)
+	}
+	f.Add(snapshot.data.Bytes())
 	f.Fuzz(func(t *testing.T, data []byte) {
+		var batch []Metric
+		if gob.NewDecoder(playing(data)).Decode(&batch) == nil {
+			for _, m := range batch {
+				if got := m.Decode(papi.Process); len(got.Points) != len(m.Points) {
+					t.Fatalf("%d points became %d", len(m.Points), len(got.Points))
+				}
+			}
+		}
 		conn := playing(data)
 		for {
 			var raw json.RawMessage
