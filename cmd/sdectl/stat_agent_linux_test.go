@@ -79,7 +79,7 @@ func TestStatSaysWhyACommandsEventHasNoValue(t *testing.T) {
 		t.Errorf("after os.Exit: %v", r)
 	}
 	for event, want := range map[string]string{
-		"sde:::depot::ordres":    "did you mean sde:::depot::orders?",
+		"sde:::depot::ordres":   "did you mean sde:::depot::orders?",
 		"go:::/gc/gogc:percnet": "did you mean go:::/gc/gogc:percent?",
 		"sde:::late::wait":      "read by statistic",
 	} {
