@@ -93,13 +93,13 @@ func findEvents(cmd *cobra.Command, args []string, limit time.Duration) (events 
 	case dash >= 0 && (running || len(program) == 0):
 		return nil, usageError(cmd, "give either a process id, or a command after --")
 	case dash >= 0:
-		events, err = commandEvents(cmd, program, globs(patterns), limit)
+		events, err = commandEvents(cmd, program, programGlobs(patterns), limit)
 	case limit > 0:
 		return nil, usageError(cmd, "--for needs a command")
 	case running:
 		var client *remote.Client
 		if client, err = remote.Dial(pid); err == nil {
-			events, err = client.Events(cmd.Context(), globs(patterns)...)
+			events, err = client.Events(cmd.Context(), programGlobs(patterns)...)
 		}
 	default:
 		events = papi.Events(globs(patterns)...)
@@ -134,6 +134,25 @@ func globs(patterns []string) []string {
 		}
 	}
 	return globs
+}
+
+// programGlobs is globs for a program's own events.
+func programGlobs(patterns []string) []string {
+	all := globs(patterns)
+	for i, pattern := range all {
+		all[i] = inFull(pattern)
+	}
+	return all
+}
+
+// inFull restores the sde::: that top's page leaves off a name.
+func inFull(name string) string {
+	name = strings.TrimSpace(name)
+	first, rest, ok := strings.Cut(name, "::")
+	if !ok || strings.HasPrefix(rest, ":") || strings.EqualFold(first, "perf") || strings.Contains(first, "*") {
+		return name
+	}
+	return "sde:::" + name
 }
 
 var listColumns = []table.Column{

@@ -40,7 +40,7 @@ pick one by label. sdectl list PID shows which events are writable.`,
 		if err != nil {
 			return err
 		}
-		return client.Write(cmd.Context(), args[0], value)
+		return client.Write(cmd.Context(), inFull(args[0]), value)
 	}
 	return cmd
 }

@@ -113,13 +113,18 @@ func TestListSetAndStatOfARunningProgram(t *testing.T) {
 	if rows := csvOf(t, "list", pid, "depot*limit"); len(rows) != 1 || rows[0]["writable"] != "true" {
 		t.Errorf("got %v", rows)
 	}
+	for _, args := range [][]string{{"list", pid, "depot::orders"}, {"top", pid, "depot::orders", "-n", "1", "-I", "10ms"}} {
+		if rows := csvOf(t, args[0], args[1:]...); rows[0]["event"] != "sde:::depot::orders" {
+			t.Errorf("%v: got %v", args, rows)
+		}
+	}
 	contains(t, inProcess(t, "__complete", "set", pid, "sde"), "sde:::depot::limit")
 	contains(t, inProcess(t, "__complete", "stat", "-p", pid, "-e", "sde:::la"), "sde:::late::wait")
 	_, notes := finish(t, sdectl(t, "set", pid, "sde:::depot::limt", "1"), 1)
 	contains(t, notes, "did you mean sde:::depot::limit?")
 
 	// The command sets the limit, at which the server counts that many more and ends.
-	script := `"$0" sdectl set $1 sde:::depot::limit -42 && until grep -q ') Z' /proc/$1/stat; do sleep 0.01; done`
+	script := `"$0" sdectl set $1 depot::limit -42 && until grep -q ') Z' /proc/$1/stat; do sleep 0.01; done`
 	if r := csvOf(t, "stat", "-p", pid, "-e", "sde:::depot::orders", "sh", "-c", script, self, pid)[0]; r["value"] != "42" {
 		t.Errorf("got %v", r)
 	}

@@ -93,7 +93,7 @@ type topWatch struct {
 
 func (w *topWatch) begin(ctx context.Context, patterns []string) ([]remote.Trend, error) {
 	if w.patterns = topDefaults; len(patterns) > 0 {
-		w.patterns = globs(patterns)
+		w.patterns = programGlobs(patterns)
 	}
 	trends, err := w.read(ctx)
 	if err == nil && len(trends) == 0 {
