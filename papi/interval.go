@@ -31,6 +31,7 @@ func (h *Histogram) since(before *Histogram) *Histogram {
 	gain := *h
 	gain.Count, gain.ZeroCount, gain.NotFinite = h.Count-before.Count, h.ZeroCount-before.ZeroCount, h.NotFinite-before.NotFinite
 	gain.Positive, gain.Negative = bucketsSince(h.Positive, before.Positive), bucketsSince(h.Negative, before.Negative)
+	gain.Fractional -= before.Fractional
 	if gain.Sum -= before.Sum; gain.Count == 0 {
 		gain.Sum = 0 // the same values may add up differently
 	}
@@ -53,7 +54,8 @@ func bucketsSince(now, before []Bucket) (gained []Bucket) {
 	return gained
 }
 
-// Quantile returns quantile q, from 0 to 1, within 1%, or NaN if h is empty.
+// Quantile returns quantile q, from 0 to 1, within 1%, or NaN if h is empty. It is
+// a whole number if every value was.
 func (h *Histogram) Quantile(q float64) float64 {
 	if h.Count == 0 || !(q >= 0 && q <= 1) {
 		return math.NaN()
@@ -61,6 +63,9 @@ func (h *Histogram) Quantile(q float64) float64 {
 	x := h.estimate(hist.Rank(q, h.Count))
 	if h.Min <= h.Max { // else they are not known
 		x = min(max(x, h.Min), h.Max)
+	}
+	if h.Fractional == 0 {
+		return math.Round(x)
 	}
 	return x
 }

@@ -52,6 +52,7 @@ type Histogram struct {
 	Count         uint64
 	Sum, Min, Max float64 // Min and Max are NaN if Count is 0
 	NotFinite     uint64  // NaNs and infinities, which nothing else here includes
+	Fractional    uint64  // grows when values that are not whole are recorded, though not by one each
 
 	Scale              int     // each power of two has 2^Scale buckets
 	ZeroThreshold      float64 // magnitudes up to this are in ZeroCount
@@ -212,7 +213,7 @@ func (p *snapshotPlan) appendMetrics(ctx context.Context, all []Metric) []Metric
 func tail[T any](all []T, n int) []T { return slices.Clip(all[len(all)-n:]) }
 
 func exportHistogram(h *hist.Histogram) *Histogram {
-	out := &Histogram{Count: h.Count, Sum: h.Sum, Min: h.Min, Max: h.Max, NotFinite: h.NotFinite, Scale: hist.Scale, ZeroThreshold: hist.ZeroThreshold}
+	out := &Histogram{Count: h.Count, Sum: h.Sum, Min: h.Min, Max: h.Max, NotFinite: h.NotFinite, Fractional: h.Fractional, Scale: hist.Scale, ZeroThreshold: hist.ZeroThreshold}
 	if h.Count == 0 {
 		out.Min, out.Max = Value{}.Float(), Value{}.Float()
 	}

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/sdekit/sdekit/agent/internal/quantile"
 	"github.com/sdekit/sdekit/papi"
 )
 
@@ -73,8 +72,7 @@ func (t *Trend) follow(before *Trend, elapsed time.Duration) {
 	if gain, ok := t.point.Since(before.point); ok && t.point.Start.Equal(before.point.Start) {
 		t.Rate = gain.Value.Float() / elapsed.Seconds()
 		if gain.Histogram != nil {
-			all := t.point.Histogram
-			t.Median, t.P99 = quantile.Of(gain.Histogram, all, 0.5), quantile.Of(gain.Histogram, all, 0.99)
+			t.Median, t.P99 = gain.Histogram.Quantile(0.5), gain.Histogram.Quantile(0.99)
 		}
 	}
 	if t.Kind == papi.Distribution {

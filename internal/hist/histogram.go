@@ -22,7 +22,7 @@ type summary struct {
 	Min, Max  float64
 	// Batches that held a fraction. A reading ends every batch, so unlike a
 	// flag this can be subtracted.
-	fractional uint64
+	Fractional uint64
 }
 
 type page struct {
@@ -37,7 +37,7 @@ func (s *summary) add(other summary) {
 	s.NotFinite += other.NotFinite
 	s.Sum += other.Sum
 	s.Min, s.Max = min(s.Min, other.Min), max(s.Max, other.Max)
-	s.fractional += other.fractional
+	s.Fractional += other.Fractional
 }
 
 // New returns an empty histogram.
@@ -70,7 +70,7 @@ func (h *Histogram) Subtract(earlier *Histogram) {
 	h.Count -= earlier.Count
 	h.NotFinite -= earlier.NotFinite
 	h.Sum -= earlier.Sum
-	h.fractional -= earlier.fractional
+	h.Fractional -= earlier.Fractional
 	h.looseMin, h.looseMax = h.Min >= earlier.Min, h.Max <= earlier.Max
 	if h.Count == 0 {
 		h.Sum = 0
@@ -124,7 +124,7 @@ func (h *Histogram) Quantile(q float64) (float64, Accuracy) {
 		return 0, Exact
 	}
 	x := min(max(estimate(o, bucket), h.Min), h.Max)
-	if h.fractional == 0 {
+	if h.Fractional == 0 {
 		x = math.Round(x)
 	}
 	if _, inRange := o.exponent(); !inRange {

@@ -88,7 +88,7 @@ func (s *stripe) count(values []float64) {
 		s.spill()
 	}
 	if !allWhole(values) {
-		s.fractional++
+		s.Fractional++
 	}
 	for {
 		counted := s.countUsual(values)

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/sdekit/sdekit/agent/internal/quantile"
 	"github.com/sdekit/sdekit/papi"
 )
 
@@ -87,8 +86,8 @@ func appendMatches(readings []Reading, patterns []string) []Reading {
 			if h := p.Histogram; h != nil && h.Count > 0 && name.Component == "sde" {
 				add(name, "SUM", papi.FloatValue(h.Sum, papi.Cumulative))
 				add(name, "MIN", papi.FloatValue(h.Min, papi.Distribution))
-				add(name, "MED", papi.FloatValue(quantile.Of(h, h, 0.5), papi.Distribution).WithMarks(papi.Approximate))
-				add(name, "P99", papi.FloatValue(quantile.Of(h, h, 0.99), papi.Distribution).WithMarks(papi.Approximate))
+				add(name, "MED", papi.FloatValue(h.Quantile(0.5), papi.Distribution).WithMarks(papi.Approximate))
+				add(name, "P99", papi.FloatValue(h.Quantile(0.99), papi.Distribution).WithMarks(papi.Approximate))
 				add(name, "MAX", papi.FloatValue(h.Max, papi.Distribution))
 			}
 		}

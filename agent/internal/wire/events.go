@@ -92,10 +92,10 @@ type point struct {
 }
 
 type histogram struct {
-	Count, NotFinite, ZeroCount  uint64
-	Sum, Min, Max, ZeroThreshold float
-	Scale                        int
-	Positive, Negative           buckets
+	Count, NotFinite, Fractional, ZeroCount uint64
+	Sum, Min, Max, ZeroThreshold            float
+	Scale                                   int
+	Positive, Negative                      buckets
 }
 
 // buckets are two flat lists, which are far quicker to send than a list of pairs.
@@ -128,7 +128,7 @@ func encodePoint(p papi.Point) point {
 	}
 	if h := p.Histogram; h != nil {
 		encoded.Histogram = &histogram{
-			h.Count, h.NotFinite, h.ZeroCount,
+			h.Count, h.NotFinite, h.Fractional, h.ZeroCount,
 			encodeFloat(h.Sum), encodeFloat(h.Min), encodeFloat(h.Max), encodeFloat(h.ZeroThreshold),
 			h.Scale, encodeBuckets(h.Positive), encodeBuckets(h.Negative),
 		}
@@ -146,7 +146,7 @@ func (p point) decode() papi.Point {
 	}
 	if h := p.Histogram; h != nil {
 		decoded.Histogram = &papi.Histogram{
-			Count: h.Count, NotFinite: h.NotFinite, ZeroCount: h.ZeroCount,
+			Count: h.Count, NotFinite: h.NotFinite, Fractional: h.Fractional, ZeroCount: h.ZeroCount,
 			Sum: h.Sum.decode(), Min: h.Min.decode(), Max: h.Max.decode(), ZeroThreshold: h.ZeroThreshold.decode(),
 			Scale: h.Scale, Positive: h.Positive.decode(), Negative: h.Negative.decode(),
 		}
