@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/sdekit/sdekit/scheduler-demo/forkjoin"
 )
@@ -15,6 +16,8 @@ type workload struct {
 	forks  int // in each chain
 	tasks  int // in each fork
 	kib    int // of data in each chain
+
+	serial time.Duration // of each planted serial phase; 0 for none
 }
 
 // A cell fills a cache line, so that a sweep waits for memory and not for arithmetic.
@@ -32,22 +35,56 @@ func (l workload) validate() error {
 	if min(l.chains, l.forks, l.tasks, l.kib) < 1 {
 		return errors.New("-chains, -forks, -tasks and -size must be at least 1")
 	}
+	if l.serial < 0 {
+		return errors.New("-serial must not be negative")
+	}
 	if l.kib > maxKiB {
 		return fmt.Errorf("-size must be at most %d", maxKiB)
 	}
 	return nil
 }
 
-// run runs the chains to their ends and checks their results.
+func (l workload) describe() string {
+	text := fmt.Sprintf("%d chains of %d forks of %d tasks, %d KiB a chain", l.chains, l.forks, l.tasks, l.kib)
+	if l.serial > 0 {
+		text += fmt.Sprintf(", %d serial phases of %v", checkpoints, l.serial)
+	}
+	return text
+}
+
+// run runs the chains to their ends and checks their results. Serial phases
+// divide the forks into legs: every chain ends one leg before the phase begins.
 func (l workload) run(s *forkjoin.Scheduler) error {
-	errs := make([]error, l.chains)
-	s.Run(func(w *forkjoin.Worker) {
+	legs := 1
+	if l.serial > 0 {
+		legs += checkpoints
+	}
+	chains, errs := make([]*chain, l.chains), make([]error, l.chains)
+	var checkpointErr error
+	var runLeg func(w *forkjoin.Worker, leg int)
+	runLeg = func(w *forkjoin.Worker, leg int) {
+		last := leg == legs-1
+		var next func(*forkjoin.Worker)
+		if !last {
+			next = func(w *forkjoin.Worker) {
+				if checkpointErr = checkpoint(chains, l.serial); checkpointErr == nil {
+					runLeg(w, leg+1)
+				}
+			}
+		}
 		w.Fork(l.chains, func(w *forkjoin.Worker, i int) {
-			c := newChain(l)
-			c.run(w, l.forks, func() { errs[i] = c.check() })
-		}, nil)
-	})
-	return errors.Join(errs...)
+			if leg == 0 {
+				chains[i] = newChain(l)
+			}
+			chains[i].run(w, (l.forks+leg)/legs, func() {
+				if last {
+					errs[i], chains[i] = chains[i].check(), nil
+				}
+			})
+		}, next)
+	}
+	s.Run(func(w *forkjoin.Worker) { runLeg(w, 0) })
+	return errors.Join(append(errs, checkpointErr)...)
 }
 
 // A chain has two rings of cells. A step adds to each cell of one ring its two

@@ -9,9 +9,6 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"os"
-	"os/signal"
-	"syscall"
 	"time"
 
 	"go.opentelemetry.io/otel/attribute"
@@ -31,19 +28,12 @@ type exports struct {
 
 const pushInterval = 5 * time.Second
 
-func (e *exports) addFlags() {
-	flag.StringVar(&e.metricsPort, "metrics", "", "keep running, and serve /metrics on this `port` of 127.0.0.1")
-	flag.StringVar(&e.otlpURL, "otlp", "", "keep running, and push OTLP to this `URL`, such as http://127.0.0.1:4318/v1/metrics")
+func (e *exports) addFlags(flags *flag.FlagSet) {
+	flags.StringVar(&e.metricsPort, "metrics", "", "keep running, and serve /metrics on this `port` of 127.0.0.1")
+	flags.StringVar(&e.otlpURL, "otlp", "", "keep running, and push OTLP to this `URL`, such as http://127.0.0.1:4318/v1/metrics")
 }
 
-// untilInterrupted repeats work, and exports its events. A second interrupt does not wait for it.
-func (e exports) untilInterrupted(out io.Writer, work func() error) error {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	context.AfterFunc(ctx, stop)
-	return e.repeat(ctx, out, work)
-}
-
+// repeat does work again and again until ctx ends, and exports its events.
 func (e exports) repeat(ctx context.Context, out io.Writer, work func() error) (err error) {
 	if e.metricsPort != "" {
 		server, err := serveMetrics(e.metricsPort)

@@ -1,98 +1,80 @@
 // Scheduler-demo runs chains of forks and joins on a work-stealing scheduler,
 // and prints the scheduler's own events beside the kernel's and the processor's.
+// Its subcommands study that scheduler.
 //
 // Package forkjoin is the library's side of sdekit, and this program is the
 // application's. See docs/scheduler-demo.md.
 package main
 
 import (
-	"errors"
+	"context"
 	"flag"
 	"fmt"
 	"io"
 	"os"
-	"runtime"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
 
 	"github.com/sdekit/sdekit/agent"
-	"github.com/sdekit/sdekit/scheduler-demo/forkjoin"
 )
 
-type options struct {
-	workload
-	exports
-	workers  int
-	queueLen int
-	topology string
-	profile  string
+// A command is the program's default action or one of its subcommands.
+type command struct {
+	name, summary string
+	// define declares the flags, and returns what to do once they are parsed.
+	define func(flags *flag.FlagSet) (run func(out io.Writer) error)
 }
 
-const machineTopology = "machine"
+var subcommands = []command{
+	// One line each, such as {"name", "what it does", defineName},
+}
 
-func main() {
+func main() { os.Exit(execute(os.Args[1:], os.Stdout, os.Stderr)) }
+
+func execute(args []string, out, errOut io.Writer) (status int) {
 	defer agent.Start().Stop()
-	var o options
-	flag.IntVar(&o.workers, "workers", runtime.GOMAXPROCS(0), "number of workers")
-	flag.IntVar(&o.queueLen, "queue", 16, "tasks that a worker's queue holds")
-	flag.StringVar(&o.topology, "topology", machineTopology, "the machine's caches, or cores per cache such as 2,2")
-	flag.IntVar(&o.chains, "chains", 20, "number of independent chains")
-	flag.IntVar(&o.forks, "forks", 1000, "forks in each chain")
-	flag.IntVar(&o.tasks, "tasks", 20, "tasks in each fork")
-	flag.IntVar(&o.kib, "size", 4096, "`KiB` of data in each chain")
-	o.addFlags()
-	flag.StringVar(&o.profile, "profile", defaultProfile, "write a profile of CPU time and steals to this `file`, unless it is empty")
-	tracePath := flag.String("trace", "", "write a trace of the workers to this `file`")
-	flag.Parse()
-	if flag.NArg() > 0 {
-		fmt.Fprintf(os.Stderr, "unexpected argument %q\n", flag.Arg(0))
-		flag.Usage()
-		os.Exit(2)
+	chosen := command{summary: "run the workload once, and print its events", define: defineRun}
+	if i := slices.IndexFunc(subcommands, func(c command) bool { return len(args) > 0 && c.name == args[0] }); i >= 0 {
+		chosen, args = subcommands[i], args[1:]
 	}
-	work := func() error { return traced(*tracePath, func() error { return run(os.Stdout, o) }) }
-	if err := withProfile(os.Stdout, o.profile, work); err != nil {
-		fmt.Fprintln(os.Stderr, "scheduler-demo:", err)
-		os.Exit(1)
+	flags := flag.NewFlagSet(strings.TrimSpace("scheduler-demo "+chosen.name), flag.ContinueOnError)
+	flags.SetOutput(errOut)
+	flags.Usage = func() { chosen.printUsage(flags) }
+	run := chosen.define(flags)
+	switch err := flags.Parse(args); {
+	case err == flag.ErrHelp: //nolint:errorlint // Parse does not wrap it
+		return 0
+	case err != nil:
+		return 2
+	case flags.NArg() > 0:
+		fmt.Fprintf(errOut, "unexpected argument %q\n", flags.Arg(0))
+		flags.Usage()
+		return 2
+	}
+	if err := run(out); err != nil {
+		fmt.Fprintln(errOut, "scheduler-demo:", err)
+		return 1
+	}
+	return 0
+}
+
+func (c command) printUsage(flags *flag.FlagSet) {
+	out := flags.Output()
+	fmt.Fprintf(out, "%s [flags]: %s\n\n", flags.Name(), c.summary)
+	flags.PrintDefaults()
+	if c.name == "" {
+		fmt.Fprintln(out, "\nSubcommands, which come before their flags:")
+		for _, sub := range subcommands {
+			fmt.Fprintf(out, "  %-10s %s\n", sub.name, sub.summary)
+		}
 	}
 }
 
-func run(out io.Writer, o options) error {
-	if o.workers < 1 || o.queueLen < 1 {
-		return errors.New("-workers and -queue must be at least 1")
-	}
-	if err := o.validate(); err != nil {
-		return err
-	}
-	topology, origin, err := chooseTopology(o.topology)
-	if err != nil {
-		return err
-	}
-	s, err := forkjoin.New(forkjoin.Config{Workers: o.workers, QueueLen: o.queueLen, Topology: topology})
-	if err != nil {
-		return err
-	}
-	defer s.Close()
-
-	fmt.Fprintf(out, "Workload   %d chains of %d forks of %d tasks, %d KiB a chain\n", o.chains, o.forks, o.tasks, o.kib)
-	fmt.Fprintf(out, "Scheduler  %d workers, queues of %d, topology %v (%s)\n", o.workers, o.queueLen, topology, origin)
-	if o.exports != (exports{}) {
-		return o.untilInterrupted(out, func() error { return o.run(s) })
-	}
-	r := newReport(o.workers)
-	if err := r.measure(func() error { return o.run(s) }); err != nil {
-		return err
-	}
-	fmt.Fprintf(out, "Result     correct, in %s\n", formatSeconds(r.elapsed.Seconds()))
-	return r.print(out)
-}
-
-// chooseTopology also says where the topology comes from, since steals that are
-// far only by description cost no more than close ones.
-func chooseTopology(text string) (t forkjoin.Topology, origin string, err error) {
-	if text != machineTopology {
-		t, err = forkjoin.ParseTopology(text)
-		return t, "described, not this machine's", err
-	}
-	if t, err = forkjoin.MachineTopology(); err != nil {
-		return forkjoin.Topology{}, err.Error(), nil //nolint:nilerr // the demo runs without it
-	}
-	return t, "this machine's", nil
+// interruptible returns a context that the first interrupt cancels. A second ends the program.
+func interruptible() (ctx context.Context, stop func()) {
+	ctx, stop = signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop)
+	return ctx, stop
 }

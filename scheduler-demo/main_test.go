@@ -10,7 +10,7 @@ import (
 )
 
 func small() options {
-	return options{workload: workload{chains: 3, forks: 10, tasks: 7, kib: 8}, workers: 3, queueLen: 4, topology: "2,1"}
+	return options{setup: setup{workload: workload{chains: 3, forks: 10, tasks: 7, kib: 8}, workers: 3, queueLen: 4, topology: "2,1"}}
 }
 
 func TestReport(t *testing.T) {

@@ -14,7 +14,7 @@ import (
 
 func TestTraceHasTasksIdleSpellsAndSteals(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "demo.sdetrace")
-	o := options{workload: workload{chains: 2, forks: 10, tasks: 20, kib: 64}, workers: 2, queueLen: 4, topology: "2"}
+	o := options{setup: setup{workload: workload{chains: 2, forks: 10, tasks: 20, kib: 64}, workers: 2, queueLen: 4, topology: "2"}}
 	if err := traced(path, func() error { return run(io.Discard, o) }); err != nil {
 		t.Fatal(err)
 	}

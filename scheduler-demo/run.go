@@ -1,0 +1,46 @@
+package main
+
+import (
+	"flag"
+	"fmt"
+	"io"
+)
+
+// options are those of the default command.
+type options struct {
+	setup
+	exports
+}
+
+func defineRun(flags *flag.FlagSet) func(io.Writer) error {
+	o := options{setup: defaultSetup()}
+	o.setup.addFlags(flags)
+	o.exports.addFlags(flags)
+	profilePath := flags.String("profile", defaultProfile, "write a profile of CPU time and steals to this `file`, unless it is empty")
+	tracePath := flags.String("trace", "", "write a trace of the workers to this `file`")
+	return func(out io.Writer) error {
+		return withProfile(out, *profilePath, func() error {
+			return traced(*tracePath, func() error { return run(out, o) })
+		})
+	}
+}
+
+func run(out io.Writer, o options) error {
+	s, err := o.start(out)
+	if err != nil {
+		return err
+	}
+	defer s.Close()
+
+	if o.exports != (exports{}) {
+		ctx, stop := interruptible()
+		defer stop()
+		return o.repeat(ctx, out, func() error { return o.run(s) })
+	}
+	r := newReport(o.workers)
+	if err := r.measure(func() error { return o.run(s) }); err != nil {
+		return err
+	}
+	fmt.Fprintf(out, "Result     correct, in %s\n", formatSeconds(r.elapsed.Seconds()))
+	return r.print(out)
+}
