@@ -8,7 +8,10 @@ import "github.com/sdekit/sdekit/sde"
 const Instrumented = false
 
 // The tag empties sde, but the increments of pull variables are ours to remove.
-type counter struct{}
+type (
+	counter        struct{}
+	sampledCounter = counter
+)
 
 func (*counter) inc() {}
 

@@ -9,9 +9,8 @@ import (
 // workerEvents are written by their worker alone.
 type workerEvents struct {
 	tasks, joins, localPops, failedSteals counter
-	// Steals are push counters, so that a sampler can see each.
-	closeSteals, farSteals, sharedSteals *sde.Counter
-	idle                                 *sde.Recorder
+	closeSteals, farSteals, sharedSteals  sampledCounter
+	idle                                  *sde.Recorder
 }
 
 // regions show in a trace what each worker does. A steal takes next to no time,
@@ -40,19 +39,29 @@ func (s *Scheduler) declareEvents(name string) {
 	newLibrary("shared", s.shared.len)
 	common := sde.NewLibrary("forkjoin", sde.Label("scheduler", name))
 	s.libraries = append(s.libraries, common)
+	s.idleness.declare(common)
 	for _, w := range s.workers {
 		w.regions = declareRegions(common)
-		w.events.declare(newLibrary(strconv.Itoa(w.id), w.queue.len))
+		lib := newLibrary(strconv.Itoa(w.id), w.queue.len)
+		w.events.declare(lib)
+		sde.Func(lib, "idle_time", s.idleness.reader(&s.idleness.workers[w.id]), sde.Cumulative, sde.Help("Time without a task."))
 	}
+}
+
+func (d *idleness) declare(lib *sde.Library) {
+	sde.Func(lib, "idle_workers", d.idleWorkers, sde.Instant, sde.Combine(sde.Sum), sde.Help("Workers without a task."))
+	sde.Func(lib, "concurrent_idle_time", d.reader(&d.concurrent), sde.Cumulative, sde.Help("Time with two or more workers idle."))
+	sde.Func(lib, "serial_time", d.reader(&d.serial), sde.Cumulative, sde.Help("Time with all workers but one idle."))
+	d.serialTicks.declare(lib, "serial_ticks", "Ticks, about a millisecond apart, that found all workers but one idle.")
 }
 
 func (e *workerEvents) declare(lib *sde.Library) {
 	e.tasks.declare(lib, "tasks", "Tasks run.")
 	e.joins.declare(lib, "joins", "Join functions run.")
 	e.localPops.declare(lib, "local_pops", "Tasks taken from the worker's own queue.")
-	e.closeSteals = lib.Counter("close_steals", sde.Help("Tasks taken from a worker that shares a cache."))
-	e.farSteals = lib.Counter("far_steals", sde.Help("Tasks taken from a worker that shares no cache."))
-	e.sharedSteals = lib.Counter("shared_steals", sde.Help("Tasks taken from the shared queue."))
+	e.closeSteals.declare(lib, "close_steals", "Tasks taken from a worker that shares a cache.")
+	e.farSteals.declare(lib, "far_steals", "Tasks taken from a worker that shares no cache.")
+	e.sharedSteals.declare(lib, "shared_steals", "Tasks taken from the shared queue.")
 	lib.Group("steals", sde.Sum, "close_steals", "far_steals", "shared_steals")
 	e.failedSteals.declare(lib, "failed_steals", "Visits to another worker's queue that gave no task.")
 	e.idle = lib.Recorder("idle", sde.Unit("s"), sde.Help("Spells from finding no task to finding one."))

@@ -98,7 +98,6 @@ func TestIdleSpellsAreRecorded(t *testing.T) {
 	s := start(t, Config{Workers: 1})
 	awaitAllParked(t, s)
 	spells, seconds := watch(t, "idle", "", ":CNT"), watch(t, "idle", "", ":SUM")
-	const pause = 20 * time.Millisecond
 	time.Sleep(pause)
 	s.Run(func(*Worker) {})
 	if spells() != 1 || seconds() < pause.Seconds() {

@@ -39,6 +39,7 @@ type Scheduler struct {
 	workers   []*Worker
 	shared    sharedQueue
 	parking   parking
+	idleness  idleness
 	libraries []*sde.Library
 
 	open    sync.RWMutex // read-locked by each Run, so that Close waits for them
@@ -61,6 +62,7 @@ func New(c Config) (*Scheduler, error) {
 		w.queue.init(cmp.Or(c.QueueLen, defaultQueueLen))
 		s.workers = append(s.workers, w)
 	}
+	s.idleness.init(len(s.workers))
 	s.declareEvents(cmp.Or(c.Name, "default"))
 	s.stopped.Add(len(s.workers))
 	for _, w := range s.workers {

@@ -132,17 +132,17 @@ func (w *Worker) next() *fork {
 
 func (w *Worker) steal() *fork {
 	if f := w.stealFrom(w.close); f != nil {
-		w.events.closeSteals.Inc()
+		w.events.closeSteals.inc()
 		w.regions.closeSteal.Begin().End()
 		return f
 	}
 	if f := w.stealFrom(w.far); f != nil {
-		w.events.farSteals.Inc()
+		w.events.farSteals.inc()
 		w.regions.farSteal.Begin().End()
 		return f
 	}
 	if f := w.scheduler.shared.pop(); f != nil {
-		w.events.sharedSteals.Inc()
+		w.events.sharedSteals.inc()
 		w.regions.sharedSteal.Begin().End()
 		return f
 	}
@@ -162,10 +162,11 @@ func (w *Worker) stealFrom(victims []*deque) *fork {
 // idle spins and parks by turns until there is a task or the scheduler closes.
 func (w *Worker) idle() *fork {
 	defer w.regions.idle.Begin().End()
-	start := time.Now()
+	before := w.scheduler.idleness.set(w.id, true)
 	for {
 		if f := w.spin(); f != nil {
-			w.events.idle.Record(time.Since(start).Seconds())
+			after := w.scheduler.idleness.set(w.id, false)
+			w.events.idle.Record((after - before).Seconds())
 			return f
 		}
 		if open := w.scheduler.parking.park(w.scheduler.hasTasks); !open {

@@ -1,0 +1,8 @@
+//go:build !sdeoff && allpull
+
+package forkjoin
+
+type (
+	counter        = pullCounter
+	sampledCounter = pullCounter
+)

@@ -1,0 +1,8 @@
+//go:build !sdeoff && allpush
+
+package forkjoin
+
+type (
+	counter        = pushCounter
+	sampledCounter = pushCounter
+)
