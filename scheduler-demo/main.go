@@ -28,7 +28,7 @@ type command struct {
 }
 
 var subcommands = []command{
-	// One line each, such as {"name", "what it does", defineName},
+	{"sweep", "plot time and events against the length of the workers' queues", defineSweep},
 }
 
 func main() { os.Exit(execute(os.Args[1:], os.Stdout, os.Stderr)) }

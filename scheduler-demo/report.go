@@ -48,6 +48,8 @@ var processRows = []row{
 	{title: "bytes allocated", event: "go:::/gc/heap/allocs:bytes"},
 }
 
+const compiledOut = "compiled out by -tags sdeoff"
+
 // maxWorkerColumns keeps the table within a terminal's width.
 const maxWorkerColumns = 4
 
@@ -62,12 +64,12 @@ type report struct {
 }
 
 func newReport(workers int) *report {
-	r := &report{absent: map[string][]string{}, values: map[string]papi.Value{}}
+	r := &report{absent: map[string][]string{}}
 	if forkjoin.Instrumented {
 		r.rows, r.perWorker = slices.Clone(schedulerRows), len(schedulerRows)
 		r.workerColumns = min(workers, maxWorkerColumns)
 	} else {
-		r.absent["compiled out by -tags sdeoff"] = []string{"the scheduler's events"}
+		r.absent[compiledOut] = []string{"the scheduler's events"}
 	}
 	for _, row := range processRows {
 		if err := probe(row.event); err != nil {
@@ -111,21 +113,34 @@ func (r *report) events(i int) []string {
 	return names
 }
 
-func (r *report) measure(work func() error) error {
+func (r *report) measure(work func() error) (err error) {
 	var names []string
 	for i := range r.rows {
 		names = append(names, r.events(i)...)
 	}
+	r.values, r.elapsed, err = measure(names, work)
+	return err
+}
+
+// measure times work, and returns the values of the events by name.
+func measure(events []string, work func() error) (values map[string]papi.Value, elapsed time.Duration, err error) {
 	var workErr error
-	values, err := papi.Measure(papi.Process, func() {
+	timed := func() {
 		start := time.Now()
 		workErr = work()
-		r.elapsed = time.Since(start)
-	}, names...)
-	for _, v := range values {
-		r.values[v.Event()] = v
+		elapsed = time.Since(start)
 	}
-	return errors.Join(err, workErr)
+	var list []papi.Value
+	if len(events) == 0 { // which an event set refuses
+		timed()
+	} else {
+		list, err = papi.Measure(papi.Process, timed, events...)
+	}
+	values = map[string]papi.Value{}
+	for _, v := range list {
+		values[v.Event()] = v
+	}
+	return values, elapsed, errors.Join(err, workErr)
 }
 
 func (r *report) print(out io.Writer) error {
@@ -142,8 +157,13 @@ func (r *report) print(out io.Writer) error {
 		fmt.Fprint(table, remark(r.values[row.event]))
 	}
 	fmt.Fprintln(table)
-	for _, reason := range slices.Sorted(maps.Keys(r.absent)) {
-		fmt.Fprintf(table, "\nNot counted: %s\n  %s\n", strings.Join(r.absent[reason], ", "), reason)
-	}
+	printAbsent(table, r.absent)
 	return table.Flush()
+}
+
+// printAbsent lists the titles of what was not counted, by reason.
+func printAbsent(out io.Writer, absent map[string][]string) {
+	for _, reason := range slices.Sorted(maps.Keys(absent)) {
+		fmt.Fprintf(out, "\nNot counted: %s\n  %s\n", strings.Join(absent[reason], ", "), reason)
+	}
 }
