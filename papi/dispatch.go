@@ -20,6 +20,7 @@ const maxQueuedOverflows = 4096
 type dispatcher struct {
 	alarms       []*alarm
 	leaveRegions func()
+	camera       *camera // nil unless an alarm wants scenes
 	wake, done   chan struct{}
 	// The set started in a testing/synctest bubble. Waking it from outside would
 	// be fatal, and updates come from anywhere, so its goroutine polls the queue.
@@ -52,6 +53,7 @@ type alarm struct {
 type delivery struct {
 	alarm *alarm
 	Overflow
+	shot *shot
 }
 
 // newDispatcher is called before the meters start.
@@ -65,6 +67,9 @@ func (s *EventSet) newDispatcher() *dispatcher {
 	d.bubbled = now == now.Round(0) //nolint:staticcheck // only a bubble's time has no monotonic reading to strip
 	for _, t := range s.triggers {
 		a := &alarm{trigger: t, view: s.audibleView(t.column)}
+		if t.scenes && d.camera == nil {
+			d.camera = newCamera()
+		}
 		meter, index := s.meterOf(t.column)
 		if notifier, ok := meter.(Notifier); ok {
 			a.notified = notifier.Notify(index, t.threshold, func(total int64) { d.advance(a, total, false) })
@@ -78,6 +83,9 @@ func (s *EventSet) newDispatcher() *dispatcher {
 func (d *dispatcher) start(set *EventSet) {
 	if d == nil {
 		return
+	}
+	if d.camera != nil {
+		d.camera.leave = region.Observe(d.camera.board)
 	}
 	byView := map[*registry.View][]*alarm{}
 	for _, a := range d.alarms {
@@ -135,7 +143,12 @@ func (d *dispatcher) fire(a *alarm, o Overflow, source *registry.Source) {
 	if a.inline {
 		goroutine = rt.GoroutineID()
 	}
-	o.capture(source)
+	var taken *shot
+	if a.scenes {
+		taken = d.camera.shoot(func() { o.capture(source) })
+	} else {
+		o.capture(source)
+	}
 	d.mu.Lock()
 	if d.disarmed {
 		d.mu.Unlock()
@@ -143,14 +156,14 @@ func (d *dispatcher) fire(a *alarm, o Overflow, source *registry.Source) {
 	}
 	a.reported += o.Crossed
 	if !a.inline || d.handling[goroutine] {
-		d.enqueue(a, o)
+		d.enqueue(delivery{a, o, taken})
 		d.mu.Unlock()
 		return
 	}
 	d.handling[goroutine] = true
 	d.mu.Unlock()
 	defer d.leave(goroutine)
-	d.call(delivery{a, o})
+	d.call(delivery{a, o, nil})
 }
 
 func (d *dispatcher) leave(goroutine uint64) {
@@ -162,22 +175,41 @@ func (d *dispatcher) leave(goroutine uint64) {
 
 // advance reports the multiples up to total that have not been.
 func (d *dispatcher) advance(a *alarm, total int64, final bool) {
+	var taken *shot
+	if a.scenes && !final && d.isDue(a, total) {
+		taken = d.camera.shoot(nil) // outside the lock, which increments take
+	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if crossed := total/a.threshold - a.reported; crossed > 0 && (final || !d.disarmed) {
 		a.reported += crossed
-		d.enqueue(a, Overflow{Value: total, Crossed: crossed})
+		d.enqueue(delivery{a, Overflow{Value: total, Crossed: crossed}, taken})
+	} else {
+		d.camera.discard(taken)
 	}
 }
 
-func (d *dispatcher) enqueue(a *alarm, o Overflow) {
-	if len(d.queue) >= maxQueuedOverflows && a.queued > 0 {
+func (d *dispatcher) isDue(a *alarm, total int64) bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return total/a.threshold > a.reported
+}
+
+func (d *dispatcher) enqueue(job delivery) {
+	a := job.alarm
+	if a.queued > 0 {
+		// Overflows that were refused a scene have nothing to tell them apart.
 		last := &d.queue[a.queued-1]
-		o.Crossed += last.Crossed
-		last.Overflow = o
-		return
+		if len(d.queue) >= maxQueuedOverflows || a.scenes && job.shot == nil && last.shot == nil {
+			job.Crossed += last.Crossed
+			// No one scene can stand for them all.
+			d.camera.discard(last.shot)
+			d.camera.discard(job.shot)
+			last.Overflow, last.shot = job.Overflow, nil
+			return
+		}
 	}
-	d.queue = append(d.queue, delivery{a, o})
+	d.queue = append(d.queue, job)
 	a.queued = len(d.queue)
 	if !d.bubbled {
 		d.signal()
@@ -233,6 +265,9 @@ func (d *dispatcher) run(set *EventSet) {
 		var jobs []delivery
 		jobs, finished = d.takeQueue()
 		for _, job := range jobs {
+			if job.shot != nil {
+				job.Scene = d.camera.develop(job.shot, set)
+			}
 			d.call(job)
 		}
 	}
@@ -278,6 +313,9 @@ func (d *dispatcher) disarm() {
 	}
 	if d.leaveRegions != nil {
 		d.leaveRegions()
+	}
+	if d.camera != nil {
+		d.camera.leave()
 	}
 }
 

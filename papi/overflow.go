@@ -22,6 +22,8 @@ type Overflow struct {
 	Labels  []Label  // of the series that was incremented
 	Regions []string // that enclosed the increment, outermost first, as LIBRARY::REGION
 	stack   []uintptr
+
+	Scene *Scene // nil without [WithScene], or past its limits
 }
 
 // Stack returns the calls that led to the increment, innermost first.
@@ -57,6 +59,11 @@ type OverflowOption uint8
 // An overflow that the handler itself causes goes to the set's goroutine.
 const Inline OverflowOption = 1
 
+// WithScene gives each overflow a [Scene], which package incident groups into a
+// report. Capturing takes at most a twentieth of the time, after a burst of
+// 10 ms; overflows past that have no scene, labels, regions or stack.
+const WithScene OverflowOption = 2
+
 // A Notifier is a [Meter] that can tell when an event reaches a threshold, which
 // spares polling it.
 type Notifier interface {
@@ -73,6 +80,7 @@ type trigger struct {
 	threshold int64
 	handler   func(Overflow)
 	inline    bool
+	scenes    bool
 }
 
 // OnOverflow has handler called each time that one of the set's events reaches
@@ -95,7 +103,7 @@ func (s *EventSet) OnOverflow(event string, threshold int64, handler func(Overfl
 	if err != nil {
 		return err
 	}
-	t := &trigger{s.columns[column].origin.event, column, threshold, handler, slices.Contains(options, Inline)}
+	t := &trigger{s.columns[column].origin.event, column, threshold, handler, slices.Contains(options, Inline), slices.Contains(options, WithScene)}
 	if err := s.checkTrigger(t); err != nil && handler != nil {
 		return &EventError{Event: event, Err: err}
 	}
@@ -109,6 +117,9 @@ func (s *EventSet) OnOverflow(event string, threshold int64, handler func(Overfl
 func (s *EventSet) checkTrigger(t *trigger) error {
 	if t.threshold <= 0 {
 		return errors.New("the threshold must be positive")
+	}
+	if t.inline && t.scenes {
+		return errors.New("a scene cannot be Inline, since reading the set's values may run callbacks")
 	}
 	if term, alone := s.columns[t.column].term(); alone && s.terms[term].statistic().Kind == registry.StatQuantile {
 		return errors.New("a quantile cannot overflow; use :CNT or :SUM")

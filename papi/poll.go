@@ -48,9 +48,13 @@ func (p *poller) poll() {
 	rest := restPerReading * time.Since(began)
 
 	fastest := 0.0 // in thresholds a period
+	longest := longestPeriod
 	for i, a := range p.alarms {
 		if total, ok := sinceStart(p.before[i], p.values[a.column]); ok && a.polled() {
 			p.advance(a, total, false)
+			if a.scenes {
+				longest = longestScenePeriod
+			}
 			fastest, p.last[i] = max(fastest, float64(total-p.last[i])/float64(a.threshold)), total
 		}
 	}
@@ -58,7 +62,7 @@ func (p *poller) poll() {
 	case fastest > 0.1:
 		p.period = max(time.Duration(float64(p.period)*0.1/fastest), shortestPeriod)
 	case fastest < 0.03:
-		p.period = min(p.period*5/4, longestPeriod)
+		p.period = min(p.period*5/4, longest)
 	}
 	p.timer.Reset(max(p.period, min(rest, 10*longestPeriod)))
 }
