@@ -43,6 +43,7 @@ type alarm struct {
 	notified bool
 	heard    atomic.Int64
 	fraction atomic.Uint64 // heard from float counters
+	paidAt   atomic.Int64  // the tick at which its scenes so far will be within their share of the time
 
 	// These are guarded by the dispatcher's mu.
 	reported int64   // multiples of the threshold
@@ -72,7 +73,7 @@ func (s *EventSet) newDispatcher() *dispatcher {
 		}
 		meter, index := s.meterOf(t.column)
 		if notifier, ok := meter.(Notifier); ok {
-			a.notified = notifier.Notify(index, t.threshold, func(total int64) { d.advance(a, total, false) })
+			a.notified = notifier.Notify(index, t.threshold, func(total int64) { d.advance(a, total, onTime) })
 		}
 		d.alarms = append(d.alarms, a)
 	}
@@ -145,7 +146,7 @@ func (d *dispatcher) fire(a *alarm, o Overflow, source *registry.Source) {
 	}
 	var taken *shot
 	if a.scenes {
-		taken = d.camera.shoot(func() { o.capture(source) })
+		taken = d.camera.shoot(a, func() { o.capture(source) })
 	} else {
 		o.capture(source)
 	}
@@ -173,15 +174,24 @@ func (d *dispatcher) leave(goroutine uint64) {
 	d.idle.Broadcast()
 }
 
+// A timing says when a total became known. Only one that is on time has a scene.
+type timing uint8
+
+const (
+	onTime timing = iota
+	late
+	atStop
+)
+
 // advance reports the multiples up to total that have not been.
-func (d *dispatcher) advance(a *alarm, total int64, final bool) {
+func (d *dispatcher) advance(a *alarm, total int64, when timing) {
 	var taken *shot
-	if a.scenes && !final && d.isDue(a, total) {
-		taken = d.camera.shoot(nil) // outside the lock, which increments take
+	if a.scenes && when == onTime && d.isDue(a, total) {
+		taken = d.camera.shoot(a, nil) // outside the lock, which increments take
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if crossed := total/a.threshold - a.reported; crossed > 0 && (final || !d.disarmed) {
+	if crossed := total/a.threshold - a.reported; crossed > 0 && (when == atStop || !d.disarmed) {
 		a.reported += crossed
 		d.enqueue(delivery{a, Overflow{Value: total, Crossed: crossed}, taken})
 	} else {
@@ -326,7 +336,7 @@ func (d *dispatcher) finish(final []Value) {
 	}
 	for _, a := range d.alarms {
 		if total, ok := sinceStart(a.carried, final[a.column]); ok {
-			d.advance(a, total, true)
+			d.advance(a, total, atStop)
 		}
 	}
 	d.mu.Lock()

@@ -1,6 +1,7 @@
 package papi
 
 import (
+	"math"
 	"slices"
 	"time"
 )
@@ -8,12 +9,13 @@ import (
 // A poller reads the events that nothing announces, more often the faster they move.
 type poller struct {
 	*dispatcher
-	set    *EventSet
-	timer  *time.Timer
-	period time.Duration
-	values []Value
-	last   []int64   // of each alarm
-	before []float64 // what each had carried before the reading
+	set      *EventSet
+	timer    *time.Timer
+	period   time.Duration
+	polledAt time.Time
+	values   []Value
+	last     []int64   // of each alarm
+	before   []float64 // what each had carried before the reading
 }
 
 const (
@@ -25,10 +27,18 @@ const (
 
 func newPoller(d *dispatcher, set *EventSet) *poller {
 	n := len(d.alarms)
-	return &poller{dispatcher: d, set: set, timer: time.NewTimer(shortestPeriod), period: shortestPeriod, last: make([]int64, n), before: make([]float64, n)}
+	return &poller{dispatcher: d, set: set, timer: time.NewTimer(shortestPeriod), period: shortestPeriod, polledAt: time.Now(), last: make([]int64, n), before: make([]float64, n)}
 }
 
 func (a *alarm) polled() bool { return !a.notified && (a.view == nil || !a.view.Pushed()) }
+
+// passOver reports without a scene what a late poll cannot speak for, taking
+// the event to have grown evenly during the gap.
+func (p *poller) passOver(a *alarm, last, total int64, gap time.Duration) {
+	if gap > sceneReach && total > last {
+		p.advance(a, total-int64(math.Ceil(float64(total-last)*float64(sceneReach)/float64(gap))), late)
+	}
+}
 
 func (p *poller) poll() {
 	if !p.bubbled && !slices.ContainsFunc(p.alarms, (*alarm).polled) {
@@ -46,15 +56,18 @@ func (p *poller) poll() {
 		return
 	}
 	rest := restPerReading * time.Since(began)
+	gap := began.Sub(p.polledAt)
+	p.polledAt = began
 
 	fastest := 0.0 // in thresholds a period
 	longest := longestPeriod
 	for i, a := range p.alarms {
 		if total, ok := sinceStart(p.before[i], p.values[a.column]); ok && a.polled() {
-			p.advance(a, total, false)
 			if a.scenes {
 				longest = longestScenePeriod
+				p.passOver(a, p.last[i], total, gap)
 			}
+			p.advance(a, total, onTime)
 			fastest, p.last[i] = max(fastest, float64(total-p.last[i])/float64(a.threshold)), total
 		}
 	}

@@ -53,12 +53,13 @@ type Activity struct {
 }
 
 const (
-	// Captures take one part in captureShare of the time, after a burst.
+	// An event's captures take one part in captureShare of the time, after a burst.
 	captureShare = 20
 	captureBurst = 10 * time.Millisecond
 	// maxWaitingBytes bounds the captures that handlers have not had yet.
 	maxWaitingBytes = 16 << 20
-	// A polled scene stands for all that was counted since the last, so it must be recent.
+	// A polled scene stands for what was counted in the sceneReach before it.
+	sceneReach          = 5 * time.Millisecond
 	longestScenePeriod  = time.Millisecond
 	shortestSweepPeriod = 10 * time.Millisecond
 )
@@ -69,7 +70,6 @@ type camera struct {
 	leave   func()
 	started int64        // in ticks, as the other times are
 	tick    float64      // in seconds
-	paidAt  atomic.Int64 // when the captures so far will be within their share
 	waiting atomic.Int64 // bytes
 
 	// These belong to the set's goroutine.
@@ -99,8 +99,8 @@ func (c *camera) seconds(ticks int64) float64 { return float64(ticks) * c.tick }
 
 // shoot returns nil if captures are over their share of time or memory. The
 // source's own capture, which may be nil, counts towards the time.
-func (c *camera) shoot(source func()) *shot {
-	began, paidAt := rt.Ticks(), c.paidAt.Load()
+func (c *camera) shoot(a *alarm, source func()) *shot {
+	began, paidAt := rt.Ticks(), a.paidAt.Load()
 	burst := captureShare * c.ticks(captureBurst)
 	if paidAt-began > burst || c.waiting.Load() > maxWaitingBytes {
 		return nil
@@ -110,9 +110,9 @@ func (c *camera) shoot(source func()) *shot {
 		source()
 	}
 	c.waiting.Add(int64(s.Bytes()))
-	c.paidAt.CompareAndSwap(paidAt, max(paidAt, began))
+	a.paidAt.CompareAndSwap(paidAt, max(paidAt, began))
 	// A capture that was descheduled is not charged for all its time away.
-	c.paidAt.Add(min(captureShare*(rt.Ticks()-began), burst/2))
+	a.paidAt.Add(min(captureShare*(rt.Ticks()-began), burst/2))
 	return s
 }
 

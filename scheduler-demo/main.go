@@ -29,6 +29,8 @@ type command struct {
 
 var subcommands = []command{
 	{"sweep", "plot time and events against the length of the workers' queues", defineSweep},
+	{"incidents", "say what the workers were doing while several idled, and at steals", defineIncidents},
+	// One line each, such as {"name", "what it does", defineName},
 }
 
 func main() { os.Exit(execute(os.Args[1:], os.Stdout, os.Stderr)) }

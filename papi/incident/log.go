@@ -145,8 +145,10 @@ func (p *Pattern) add(in Incident, crowds []papi.Crowd) {
 		p.Example = in
 	}
 	if len(in.Stack) > 0 {
-		site := p.sites.add(in.Stack[0], in.Weight, maxSites)
-		site.Frame = in.Stack[0]
+		var innermost [2]Frame
+		copy(innermost[:], in.Stack)
+		site := p.sites.add(innermost, in.Weight, maxSites)
+		site.Frame, site.Caller = innermost[0], innermost[1]
 		site.Weight += in.Weight
 	}
 }
@@ -161,7 +163,7 @@ func (l *Log) Report() *Report {
 	for i := range r.Patterns {
 		p := &r.Patterns[i]
 		p.Share, p.Groups = float64(p.Weight)/float64(r.Weight), append([]Group{}, p.Groups...)
-		p.Sites, p.sites = p.sites.values(), tally[Frame, Site]{}
+		p.Sites, p.sites = p.sites.values(), tally[[2]Frame, Site]{}
 		slices.SortStableFunc(p.Sites, func(a, b Site) int { return cmp.Compare(b.Weight, a.Weight) })
 		r.Ungrouped -= p.Weight
 	}

@@ -27,7 +27,7 @@ type Pattern struct {
 	Partial   bool     `json:"partial,omitempty"` // there were more places than the 32 fullest
 	Sites     []Site   `json:"sites,omitempty"`   // up to 16, heaviest first
 	Example   Incident `json:"example"`           // drawn at random, by weight
-	sites     tally[Frame, Site]
+	sites     tally[[2]Frame, Site]
 }
 
 // A Group is a place, with the fewest and most goroutines that a pattern had there.
@@ -40,5 +40,6 @@ type Group struct {
 // A Site is a line that incremented the event.
 type Site struct {
 	Frame
+	Caller Frame `json:"caller"` // since the line is often in a wrapper
 	Weight int64 `json:"weight"`
 }

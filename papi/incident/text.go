@@ -25,21 +25,21 @@ func (r *Report) String() string {
 	if r.Weight == r.Incidents {
 		fmt.Fprintf(&b, ", one for every %d\n", r.Threshold)
 	} else {
-		fmt.Fprintf(&b, ", weighted by the %d multiples of %d that they stand for\n", r.Weight, r.Threshold)
+		fmt.Fprintf(&b, ", weighted to stand for a count of %d\n", r.Weight*r.Threshold)
 	}
 	rest := r.Weight
 	for _, p := range r.Patterns[:min(len(r.Patterns), shownPatterns)] {
 		rest -= p.Weight
 		fmt.Fprintf(&b, "  In %s, %s.\n", percent(p.Weight, r.Weight), p)
 		for _, site := range p.Sites[:min(len(p.Sites), shownSites)] {
-			fmt.Fprintf(&b, "      %4s of these at %s\n", percent(site.Weight, p.Weight), site.Frame)
+			fmt.Fprintf(&b, "      %4s of these at %s from %s\n", percent(site.Weight, p.Weight), site.Frame, site.Caller)
 		}
 	}
 	if rest > 0 {
 		fmt.Fprintf(&b, "  Rarer patterns make up %s.\n", percent(rest, r.Weight))
 	}
 	if r.Missed > 0 {
-		fmt.Fprintf(&b, "  Left out: %s (%s of all) that came too fast to capture, or as the set stopped.\n",
+		fmt.Fprintf(&b, "  Left out: %s (%s of all) that came too fast or were noticed too late.\n",
 			count(r.Missed, "overflow"), percent(r.Missed, r.Missed+r.Weight))
 	}
 	if r.Unfollowed > 0 {
