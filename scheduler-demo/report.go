@@ -32,9 +32,15 @@ var schedulerRows = []row{
 	{title: "joins run", event: "sde:::forkjoin::joins"},
 	{title: "pending at the end", event: "sde:::forkjoin::pending"},
 	{title: "idle spells", event: "sde:::forkjoin::idle:CNT"},
-	{title: "  in all", event: "sde:::forkjoin::idle:SUM", seconds: true},
 	{title: "  median", event: "sde:::forkjoin::idle:MED", seconds: true},
 	{title: "  longest", event: "sde:::forkjoin::idle:MAX", seconds: true},
+	{title: "idle time", event: "sde:::forkjoin::idle_time", seconds: true},
+}
+
+// concurrencyRows have no share for each worker.
+var concurrencyRows = []row{
+	{title: "  two or more idle", event: "sde:::forkjoin::concurrent_idle_time", seconds: true},
+	{title: "  all but one idle", event: "sde:::forkjoin::serial_time", seconds: true},
 }
 
 var processRows = []row{
@@ -66,7 +72,7 @@ type report struct {
 func newReport(workers int) *report {
 	r := &report{absent: map[string][]string{}}
 	if forkjoin.Instrumented {
-		r.rows, r.perWorker = slices.Clone(schedulerRows), len(schedulerRows)
+		r.rows, r.perWorker = slices.Concat(schedulerRows, concurrencyRows), len(schedulerRows)
 		r.workerColumns = min(workers, maxWorkerColumns)
 	} else {
 		r.absent[compiledOut] = []string{"the scheduler's events"}

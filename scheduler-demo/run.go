@@ -26,6 +26,7 @@ func defineRun(flags *flag.FlagSet) func(io.Writer) error {
 }
 
 func run(out io.Writer, o options) error {
+	r := newReport(o.workers) // before the workers start, or they would idle while it tries the events
 	s, err := o.start(out)
 	if err != nil {
 		return err
@@ -37,7 +38,6 @@ func run(out io.Writer, o options) error {
 		defer stop()
 		return o.repeat(ctx, out, func() error { return o.run(s) })
 	}
-	r := newReport(o.workers)
 	if err := r.measure(func() error { return o.run(s) }); err != nil {
 		return err
 	}

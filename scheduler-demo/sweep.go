@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"runtime"
+	"strings"
 
 	"github.com/schollz/progressbar/v3"
 
@@ -67,7 +68,10 @@ func (s *sweep) study(ctx context.Context, out, progress io.Writer) error {
 	if len(s.samples) == 0 {
 		return err
 	}
-	return errors.Join(err, s.printSummary(out), s.writePlots(out))
+	plots, plotErr := s.writePlots() // first, since printing to a closed pipe ends the program
+	err = errors.Join(err, plotErr, s.printSummary(out))
+	fmt.Fprintf(out, "\nWrote      %s\n", strings.Join(append([]string{s.csvPath()}, plots...), "\n           "))
+	return err
 }
 
 // collect shuffles the lengths anew in each repeat, so that a drift in the

@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
 	"math"
@@ -146,21 +145,20 @@ func (s *sweep) chart(p plot) chart.Lines {
 	return c
 }
 
-func (s *sweep) writePlots(out io.Writer) error {
-	fmt.Fprintf(out, "\nWrote      %s\n", s.csvPath())
+func (s *sweep) writePlots() (written []string, err error) {
 	for _, p := range s.plots {
 		path, c := filepath.Join(s.dir, p.file), s.chart(p)
 		if len(c.Series) == 0 {
 			// An earlier sweep's plot would pass for this one's.
 			if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
-				return err
+				return written, err
 			}
 			continue
 		}
 		if err := replaceFile(path, c.WriteSVG); err != nil {
-			return err
+			return written, err
 		}
-		fmt.Fprintf(out, "           %s\n", path)
+		written = append(written, path)
 	}
-	return nil
+	return written, nil
 }
