@@ -17,6 +17,7 @@ require (
 	go.opentelemetry.io/otel/trace v1.24.0
 	golang.org/x/sys v0.50.0
 	golang.org/x/term v0.48.0
+	gonum.org/v1/gonum v0.17.0
 	google.golang.org/protobuf v1.36.1
 	pgregory.net/rapid v1.3.0
 )

@@ -31,6 +31,7 @@ var subcommands = []command{
 	{"sweep", "plot time and events against the length of the workers' queues", defineSweep},
 	{"incidents", "say what the workers were doing while several idled, and at steals", defineIncidents},
 	// One line each, such as {"name", "what it does", defineName},
+	{"overhead", "measure what each kind of instrumentation costs", defineOverhead},
 }
 
 func main() { os.Exit(execute(os.Args[1:], os.Stdout, os.Stderr)) }
