@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"os"
 	"slices"
 	"time"
 
@@ -89,8 +88,8 @@ func writeOverheads(path string, results []overheadResult) error {
 			fmt.Fprintf(text, "%s,%s,%.6f,%.6f,%.6f\n", r.name, v.name, e.overhead, e.low, e.high)
 		}
 	}
-	if err := os.WriteFile(path+".tmp", text.Bytes(), 0o666); err != nil {
+	return replaceFile(path, func(w io.Writer) error {
+		_, err := text.WriteTo(w)
 		return err
-	}
-	return os.Rename(path+".tmp", path)
+	})
 }
