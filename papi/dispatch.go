@@ -71,6 +71,9 @@ func (s *EventSet) newDispatcher() *dispatcher {
 		if t.scenes && d.camera == nil {
 			d.camera = newCamera()
 		}
+		if t.scenes {
+			a.paidAt.Store(d.camera.started)
+		}
 		meter, index := s.meterOf(t.column)
 		if notifier, ok := meter.(Notifier); ok {
 			a.notified = notifier.Notify(index, t.threshold, func(total int64) { d.advance(a, total, onTime) })

@@ -90,6 +90,7 @@ func newCamera() *camera {
 	rt.StartClock()
 	c.tick = rt.SecondsPerTick()
 	c.started = rt.Ticks()
+	c.nextSweep, c.valuesAt = c.started, c.started-1
 	return c
 }
 
