@@ -89,7 +89,7 @@ func TestAnIncrementUnderTheLibrarysLock(t *testing.T) {
 	hold(t, lib.Region("idle", sde.Wait), 3)
 	query := lib.Region("query").Begin()
 	time.Sleep(2 * time.Millisecond)
-	for _, name := range strings.Fields("a b c d e") {
+	for name := range strings.FieldsSeq("a b c d e") {
 		lib.Region(name).Begin().End()
 	}
 	mu.Lock()
@@ -106,11 +106,11 @@ func TestAnIncrementUnderTheLibrarysLock(t *testing.T) {
 		t.Fatal(in)
 	}
 	for _, g := range in.Goroutines {
-		recent := ""
+		var recent []string
 		for _, stay := range g.Recent {
-			recent += strings.TrimPrefix(stay.Regions[1], "db::")
+			recent = append(recent, strings.TrimPrefix(stay.Regions[1], "db::"))
 		}
-		if g.Wait != (g.Name == "held") || g.Seconds < 0.0019 || !g.Wait && recent != "edcb" {
+		if g.Wait != (g.Name == "held") || g.Seconds < 0.0019 || !g.Wait && strings.Join(recent, "") != "edcb" {
 			t.Errorf("%+v", g)
 		}
 	}
