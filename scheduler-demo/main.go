@@ -30,7 +30,6 @@ type command struct {
 var subcommands = []command{
 	{"sweep", "plot time and events against the length of the workers' queues", defineSweep},
 	{"incidents", "say what the workers were doing while several idled, and at steals", defineIncidents},
-	// One line each, such as {"name", "what it does", defineName},
 	{"overhead", "measure what each kind of instrumentation costs", defineOverhead},
 }
 

@@ -20,7 +20,7 @@ import (
 // runs one slice. Batches are the independent samples, since a process keeps
 // its luck with addresses for life.
 const (
-	roundsPerBatch = 15
+	roundsPerBatch = 25
 	minBatches     = 5
 )
 
@@ -36,7 +36,7 @@ type overheadStudy struct {
 
 func defineOverhead(flags *flag.FlagSet) func(io.Writer) error {
 	o := overheadStudy{setup: defaultSetup()}
-	o.forks = 10 // in a slice
+	o.forks = 2 // in a slice
 	o.addFlags(flags)
 	flags.StringVar(&o.out, "out", ".", "write overhead.csv in this `folder`")
 	flags.DurationVar(&o.duration, "duration", time.Minute, "how long to measure, after building")

@@ -88,7 +88,7 @@ func (o *overheadStudy) serve(name string, requests io.Reader, replies io.Writer
 		return err
 	}
 	defer scheduler.Close()
-	work, err := chosen[0].prepare(o.workload, scheduler)
+	work, err := chosen[0].prepare(o.workload)
 	if err != nil {
 		return err
 	}
@@ -99,7 +99,7 @@ func (o *overheadStudy) serve(name string, requests io.Reader, replies io.Writer
 
 	tasks := 0
 	for lines := bufio.NewScanner(requests); lines.Scan(); {
-		s, err := l.time(work.run)
+		s, err := l.time(scheduler, work)
 		if err != nil {
 			return err
 		}

@@ -16,11 +16,11 @@ type subject struct {
 	name, title string
 	share       int // of the study's time
 	minQueueLen int
-	prepare     func(workload, *forkjoin.Scheduler) (sliced, error)
+	prepare     func(workload) (sliced, error)
 }
 
 var subjects = []subject{
-	{name: "forkjoin", title: "the chains", share: 4, prepare: prepareChains},
+	{name: "forkjoin", title: "the chains", share: 6, prepare: prepareChains},
 	// A shorter queue would unfold the recursion breadth first.
 	{name: "fib", title: "recursive Fibonacci", share: 1, minQueueLen: fibN + 1, prepare: prepareFib},
 	{name: "cg", title: "conjugate gradients", share: 1, prepare: prepareSolver},
@@ -28,14 +28,15 @@ var subjects = []subject{
 
 // sliced is a workload that runs a few milliseconds at a time.
 type sliced struct {
-	run   func() (tasks int, err error)
-	check func() error // of what is too slow to check in each slice
+	task   func(*forkjoin.Worker)
+	result func() (tasks int, err error) // of the latest slice
+	check  func() error                  // of what is too slow to check in each slice
 }
 
 // prepareChains lays the chains out in the memory that the variants share, so
 // that each continues from the last. With memory of its own, a process would be
 // faster or slower by where its pages happen to fall in the caches.
-func prepareChains(l workload, s *forkjoin.Scheduler) (sliced, error) {
+func prepareChains(l workload) (sliced, error) {
 	ring := l.kib * 1024 / cellBytes / 2
 	stride := 2*ring + savedCells
 	if l.chains > math.MaxInt/cellBytes/stride {
@@ -47,15 +48,13 @@ func prepareChains(l workload, s *forkjoin.Scheduler) (sliced, error) {
 	}
 	saved := func(i int) savedChain { return memory[i*stride:][:stride] }
 	return sliced{
-		run: func() (int, error) {
-			s.Run(func(w *forkjoin.Worker) {
-				w.Fork(l.chains, func(w *forkjoin.Worker, i int) {
-					c := saved(i).load(l)
-					c.run(w, l.forks, func() { saved(i).store(c, l.forks) })
-				}, nil)
-			})
-			return 1 + l.chains*(1+l.forks*l.tasks), nil
+		task: func(w *forkjoin.Worker) {
+			w.Fork(l.chains, func(w *forkjoin.Worker, i int) {
+				c := saved(i).load(l)
+				c.run(w, l.forks, func() { saved(i).store(c, l.forks) })
+			}, nil)
 		},
+		result: func() (int, error) { return 1 + l.chains*(1+l.forks*l.tasks), nil },
 		check: func() (err error) {
 			for i := range l.chains {
 				err = errors.Join(err, saved(i).load(l).check())
@@ -100,11 +99,11 @@ const (
 	fibTasks = 2*28657 - 1 // twice the next Fibonacci number, less one
 )
 
-func prepareFib(_ workload, s *forkjoin.Scheduler) (sliced, error) {
+func prepareFib(workload) (sliced, error) {
+	var got int
 	return sliced{
-		run: func() (int, error) {
-			var got int
-			s.Run(func(w *forkjoin.Worker) { fib(w, fibN, &got) })
+		task: func(w *forkjoin.Worker) { got = 0; fib(w, fibN, &got) },
+		result: func() (int, error) {
 			if got != fibValue {
 				return 0, fmt.Errorf("wrong result: fib(%d) = %d, want %d", fibN, got, fibValue)
 			}
@@ -127,7 +126,7 @@ func fib(w *forkjoin.Worker, n int, result *int) {
 
 const gridSide = 80
 
-func prepareSolver(_ workload, s *forkjoin.Scheduler) (sliced, error) {
+func prepareSolver(workload) (sliced, error) {
 	const points = gridSide * gridSide
 	want, b, x := make([]float64, points), make([]float64, points), make([]float64, points)
 	for i := range want {
@@ -135,11 +134,13 @@ func prepareSolver(_ workload, s *forkjoin.Scheduler) (sliced, error) {
 	}
 	solver := cg.New(gridSide)
 	solver.Multiply(b, want)
+	var work cg.Work
+	var err error
 	return sliced{
-		run: func() (int, error) {
-			work, err := solver.Solve(s, x, b, 1e-8)
-			return work.Tasks, err
+		task: func(w *forkjoin.Worker) {
+			solver.Solve(w, x, b, 1e-8, func(done cg.Work, failure error) { work, err = done, failure })
 		},
+		result: func() (int, error) { return 1 + work.Tasks, err },
 		check: func() error {
 			if worst := floats.Distance(x, want, math.Inf(1)); !(worst < 1e-4) {
 				return fmt.Errorf("wrong result: the solution is off by %g", worst)

@@ -91,14 +91,14 @@ func TestListenersSeeEveryTask(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			timed, err := l.time(func() (int, error) {
-				s.Run(func(w *forkjoin.Worker) { w.Fork(10, func(*forkjoin.Worker, int) {}, nil) })
-				return claimed, nil
+			timed, err := l.time(s, sliced{
+				task:   func(w *forkjoin.Worker) { w.Fork(10, func(*forkjoin.Worker, int) {}, nil) },
+				result: func() (int, error) { return claimed, nil },
 			})
 			if err != nil || (timed.Reads > 0) != (l.polled != nil) {
 				t.Errorf("the slice is %+v, %v", timed, err)
 			}
-			if err := l.check(claimed); (err == nil) != (claimed == 11) {
+			if err := l.check(timed.Tasks); (err == nil) != (claimed == 11) {
 				t.Errorf("a claim of %d tasks for 11 gave %v", claimed, err)
 			}
 			s.Close()

@@ -12,6 +12,7 @@ import (
 	"github.com/sdekit/sdekit/analysis/trace"
 	"github.com/sdekit/sdekit/papi"
 	"github.com/sdekit/sdekit/sampler"
+	"github.com/sdekit/sdekit/scheduler-demo/forkjoin"
 	"github.com/sdekit/sdekit/tracer"
 )
 
@@ -50,17 +51,16 @@ type listener struct {
 }
 
 // time runs one slice.
-func (l listener) time(run func() (tasks int, err error)) (s slice, err error) {
+func (l listener) time(scheduler *forkjoin.Scheduler, work sliced) (slice, error) {
 	stopPolling := func() (int, error) { return 0, nil }
-	if l.polled != nil {
-		stopPolling = poll(l.polled)
-	}
-	start := time.Now()
-	s.Tasks, err = run()
-	s.Elapsed = time.Since(start)
+	elapsed, extraTasks := runAwake(scheduler, func() {
+		if l.polled != nil {
+			stopPolling = poll(l.polled)
+		}
+	}, work.task)
 	reads, readErr := stopPolling()
-	s.Reads = reads
-	return s, errors.Join(err, readErr)
+	tasks, err := work.result()
+	return slice{elapsed, tasks + extraTasks, reads}, errors.Join(err, readErr)
 }
 
 // check fails a variant that was cheap because it did not do its job.

@@ -70,25 +70,23 @@ func (s *Solver) multiply(b, x []float64, lo, hi int) (dot float64) {
 // Work is what a solve took.
 type Work struct{ Iterations, Tasks int }
 
-// Solve sets x so that the residual's norm is at most tolerance times that of b.
-func (s *Solver) Solve(scheduler *forkjoin.Scheduler, x, b []float64, tolerance float64) (Work, error) {
+// Solve sets x so that the residual's norm is at most tolerance times that of b,
+// and then calls done. Like Fork, it returns at once.
+func (s *Solver) Solve(w *forkjoin.Worker, x, b []float64, tolerance float64, done func(Work, error)) {
 	if len(x) != len(s.r) || len(b) != len(s.r) {
-		return Work{}, fmt.Errorf("cg: vectors of %d and %d points for a grid of %d", len(x), len(b), len(s.r))
+		done(Work{}, fmt.Errorf("cg: vectors of %d and %d points for a grid of %d", len(x), len(b), len(s.r)))
+		return
 	}
 	s.residuals.Reset()
 	clear(x)
 	clear(s.p)
 	copy(s.r, b)
-	run := solve{Solver: s, x: x, Work: Work{Tasks: 1}}
+	run := solve{Solver: s, x: x, done: done}
 	for _, v := range b {
 		run.rr += v * v
 	}
 	run.goal = run.rr * tolerance * tolerance
-	scheduler.Run(run.iterate)
-	if !(run.rr <= run.goal) {
-		return run.Work, fmt.Errorf("cg: the residual is %g after %d iterations", math.Sqrt(run.rr), run.Iterations)
-	}
-	return run.Work, nil
+	run.iterate(w)
 }
 
 // A solve is the state of one call of Solve.
@@ -98,11 +96,16 @@ type solve struct {
 	x           []float64
 	rr, goal    float64 // r·r, and the value that ends the solve
 	alpha, beta float64
+	done        func(Work, error)
 }
 
 func (s *solve) iterate(w *forkjoin.Worker) {
-	// Exact arithmetic needs an iteration a point at most.
-	if !(s.rr > s.goal) || s.Iterations > 2*len(s.x) {
+	switch {
+	case math.IsNaN(s.rr), math.IsInf(s.rr, 0), s.Iterations > 2*len(s.x): // exact arithmetic needs one a point at most
+		s.done(s.Work, fmt.Errorf("cg: the residual is %g after %d iterations", math.Sqrt(s.rr), s.Iterations))
+		return
+	case s.rr <= s.goal:
+		s.done(s.Work, nil)
 		return
 	}
 	s.Iterations++

@@ -22,6 +22,13 @@ func start(t *testing.T, side int) (*Solver, *forkjoin.Scheduler) {
 	return s, scheduler
 }
 
+func solveOn(scheduler *forkjoin.Scheduler, s *Solver, x, b []float64, tolerance float64) (work Work, err error) {
+	scheduler.Run(func(w *forkjoin.Worker) {
+		s.Solve(w, x, b, tolerance, func(done Work, failure error) { work, err = done, failure })
+	})
+	return work, err
+}
+
 // Second differences of a parabola are exact, so b does not come from Multiply.
 func TestKnownSolution(t *testing.T) {
 	for _, side := range []int{1, 3, 21} {
@@ -34,7 +41,7 @@ func TestKnownSolution(t *testing.T) {
 		s, scheduler := start(t, side)
 		x := make([]float64, len(b))
 		for range 2 {
-			work, err := s.Solve(scheduler, x, b, 1e-12)
+			work, err := solveOn(scheduler, s, x, b, 1e-12)
 			if err != nil || !floats.EqualApprox(x, want, 1e-9) {
 				t.Fatalf("side %d: got %v, %v; want %v", side, x, err, want)
 			}
@@ -49,7 +56,7 @@ func TestKnownSolution(t *testing.T) {
 func TestBadInput(t *testing.T) {
 	s, scheduler := start(t, 2)
 	for _, b := range [][]float64{{1}, {1, 2, 3, math.NaN()}} {
-		if _, err := s.Solve(scheduler, slices.Clone(b), b, 1e-6); err == nil {
+		if _, err := solveOn(scheduler, s, slices.Clone(b), b, 1e-6); err == nil {
 			t.Errorf("solved for %v", b)
 		}
 	}
