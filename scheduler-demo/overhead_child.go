@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -97,13 +98,20 @@ func (o *overheadStudy) serve(name string, requests io.Reader, replies io.Writer
 		return err
 	}
 
-	tasks := 0
+	// A listener's buffers would make collections rarer, and so pass for a
+	// saving. Garbage is therefore collected between slices only.
+	const tasksPerCollection = 5000
+	debug.SetGCPercent(-1)
+	tasks, nextCollection := 0, 0
 	for lines := bufio.NewScanner(requests); lines.Scan(); {
 		s, err := l.time(scheduler, work)
 		if err != nil {
 			return err
 		}
-		tasks += s.Tasks
+		if tasks += s.Tasks; tasks >= nextCollection {
+			runtime.GC()
+			nextCollection = tasks + tasksPerCollection
+		}
 		if err := json.NewEncoder(replies).Encode(s); err != nil {
 			return err
 		}

@@ -25,7 +25,7 @@ type overheadResult struct {
 type estimate struct{ overhead, low, high float64 }
 
 // estimate pairs each of a variant's slices with the baseline's in that round.
-// A batch gives one figure, and the interval is Student's over the batches.
+// A batch gives one figure, and the interval comes from their spread.
 func (r overheadResult) estimate(variant string) estimate {
 	var figures []float64
 	for _, b := range r.batches {
@@ -33,19 +33,29 @@ func (r overheadResult) estimate(variant string) estimate {
 		for round, s := range b[variant] {
 			logRatios = append(logRatios, math.Log(s.Elapsed.Seconds()/b[baseline][round].Elapsed.Seconds()))
 		}
-		figures = append(figures, trimmedMean(logRatios))
+		figures = append(figures, trimmedMean(logRatios, len(logRatios)/5))
 	}
-	n := float64(len(figures))
-	mean, deviation := stat.MeanStdDev(figures, nil)
-	margin := distuv.StudentsT{Sigma: 1, Nu: n - 1}.Quantile(0.975) * stat.StdErr(deviation, n)
+	cut := len(figures) / 10
+	mean, margin := trimmedMean(figures, cut), trimmedMargin(figures, cut)
 	return estimate{math.Expm1(mean), math.Expm1(mean - margin), math.Expm1(mean + margin)}
 }
 
-// trimmedMean leaves out a fifth at each end: the rounds in which something else took a core.
-func trimmedMean(values []float64) float64 {
-	slices.Sort(values)
-	cut := len(values) / 5
-	return stat.Mean(values[cut:len(values)-cut], nil)
+// trimmedMean leaves out cut values at each end, where something else took a core.
+func trimmedMean(values []float64, cut int) float64 {
+	return stat.Mean(slices.Sorted(slices.Values(values))[cut:len(values)-cut], nil)
+}
+
+// trimmedMargin is half the 95% interval of trimmedMean, by Yuen's standard
+// error: the values left out still count, as the nearest that was kept.
+func trimmedMargin(values []float64, cut int) float64 {
+	winsorized := slices.Sorted(slices.Values(values))
+	low, high := winsorized[cut], winsorized[len(values)-1-cut]
+	for i, v := range winsorized {
+		winsorized[i] = min(max(v, low), high)
+	}
+	n, kept := float64(len(values)), float64(len(values)-2*cut)
+	stdErr := math.Sqrt(stat.Variance(winsorized, nil) * (n - 1) / (kept * (kept - 1)))
+	return distuv.StudentsT{Sigma: 1, Nu: kept - 1}.Quantile(0.975) * stdErr
 }
 
 func (r overheadResult) conclusive() bool {

@@ -44,8 +44,8 @@ func simulate(random *rand.Rand, batches int, cost, noise float64) overheadResul
 func TestIntervalsCoverTheTruth(t *testing.T) {
 	const studies, cost = 500, 0.03
 	random, covered := rand.New(rand.NewPCG(1, 2)), 0
-	for range studies {
-		if e := simulate(random, minBatches, cost, 0.02).estimate("push"); e.low <= cost && cost <= e.high {
+	for i := range studies {
+		if e := simulate(random, minBatches+i%20, cost, 0.02).estimate("push"); e.low <= cost && cost <= e.high {
 			covered++
 		}
 	}
