@@ -14,14 +14,17 @@ const (
 	MaxListed   = 256
 	// The rest of the list is kept for paths that it does not show yet.
 	listedFreely = MaxListed * 3 / 4
+	// A goroutine that finds the board full looks at this many notices for one to take over.
+	reclaimTries = 16
 )
 
 // A Board is an [Observer] that lets any goroutine see which regions the others are in.
 type Board struct {
 	seats      rt.Local[seat]
 	notices    [MaxFollowed]atomic.Pointer[notice]
-	used       atomic.Int64 // notices from here on are nil
-	unfollowed atomic.Int64 // goroutines in regions that found the board full
+	used       atomic.Int64  // notices from here on are nil
+	unfollowed atomic.Int64  // goroutines in regions that found the board full
+	hand       atomic.Uint64 // where reclaim looks next
 
 	mu   sync.Mutex // taken as goroutines come and go, and never to look
 	free []int
@@ -57,6 +60,14 @@ func NewBoard() *Board {
 func (b *Board) add() *notice {
 	n, name := &notice{goroutine: rt.Self()}, GoroutineName()
 	n.name.Store(&name)
+	if b.pin(n) || b.reclaim() && b.pin(n) {
+		return n
+	}
+	return nil
+}
+
+// pin reports whether there was a slot for n.
+func (b *Board) pin(n *notice) bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	switch last := len(b.free) - 1; {
@@ -65,10 +76,22 @@ func (b *Board) add() *notice {
 	case b.used.Load() < MaxFollowed:
 		n.slot = int(b.used.Add(1) - 1)
 	default:
-		return nil
+		return false
 	}
 	b.notices[n.slot].Store(n)
-	return n
+	return true
+}
+
+// reclaim tries to free the slot of a goroutine that has exited. Sweeps come only
+// with scenes, so without it a burst long past would blind the next one.
+func (b *Board) reclaim() bool {
+	for range reclaimTries {
+		if n := b.notices[b.hand.Add(1)%MaxFollowed].Load(); n != nil && n.goroutine.Exited() {
+			b.remove(n)
+			return true
+		}
+	}
+	return false
 }
 
 func (b *Board) remove(n *notice) {
