@@ -13,6 +13,8 @@ type poller struct {
 	timer    *time.Timer
 	period   time.Duration
 	polledAt time.Time
+	restedAt time.Time     // when the readings so far will have had their rest
+	took     time.Duration // by the last reading
 	values   []Value
 	last     []int64   // of each alarm
 	before   []float64 // what each had carried before the reading
@@ -55,16 +57,16 @@ func (p *poller) poll() {
 	if p.values, err = p.set.Read(p.values[:0]); err != nil {
 		return
 	}
-	rest := restPerReading * time.Since(began)
+	took := time.Since(began)
 	gap := began.Sub(p.polledAt)
 	p.polledAt = began
 
 	fastest := 0.0 // in thresholds a period
-	longest := longestPeriod
+	longest, burst := longestPeriod, time.Duration(0)
 	for i, a := range p.alarms {
 		if total, ok := sinceStart(p.before[i], p.values[a.column]); ok && a.polled() {
 			if a.scenes {
-				longest = longestScenePeriod
+				longest, burst = longestScenePeriod, captureBurst
 				p.passOver(a, p.last[i], total, gap)
 			}
 			p.advance(a, total, onTime)
@@ -77,5 +79,18 @@ func (p *poller) poll() {
 	case fastest < 0.03:
 		p.period = min(p.period*5/4, longest)
 	}
-	p.timer.Reset(max(p.period, min(rest, 10*longestPeriod)))
+	p.timer.Reset(max(p.period, p.rest(began.Add(took), took, burst)))
+}
+
+// rest returns how long to wait after a reading. Up to burst of reading may be
+// owed its rest, so that one that lost its CPU does not hide the next phase.
+func (p *poller) rest(now time.Time, took, burst time.Duration) time.Duration {
+	credit, previous := restPerReading*burst, p.took
+	p.took = took
+	if burst > 0 { // a long reading counts in full only if the last was as long
+		took = min(took, max(previous, burst/2))
+	}
+	owed := min(max(0, p.restedAt.Sub(now))+restPerReading*took, credit+10*longestPeriod)
+	p.restedAt = now.Add(owed)
+	return max(0, owed-credit)
 }
