@@ -28,7 +28,9 @@ func TestPatternsGoByWeightAndSize(t *testing.T) {
   In 79%, 3 goroutines were waiting in idle and 1 was working in "sort\x1b".
   In 20%, 9000 to 9019 goroutines were working in serve.
   In 1%, no goroutine was in a region.
-  Left out: 25 overflows (20% of all)`
+  Left out: 25 overflows (20% of all) that came too fast or were noticed too late.
+  With those, the first pattern is between 63% and 83% of all.
+`
 	if got := l.Report().String(); !strings.HasPrefix(got, want) {
 		t.Errorf("got:\n%s\nwant:\n%s", got, want)
 	}

@@ -41,6 +41,10 @@ func (r *Report) String() string {
 	if r.Missed > 0 {
 		fmt.Fprintf(&b, "  Left out: %s (%s of all) that came too fast or were noticed too late.\n",
 			count(r.Missed, "overflow"), percent(r.Missed, r.Missed+r.Weight))
+		if len(r.Patterns) > 0 { // what is missed is no fair sample, so shares of the rest can mislead
+			first, all := r.Patterns[0].Weight, r.Missed+r.Weight
+			fmt.Fprintf(&b, "  With those, the first pattern is between %s and %s of all.\n", percent(first, all), percent(first+r.Missed, all))
+		}
 	}
 	if r.Unfollowed > 0 {
 		fmt.Fprintf(&b, "  Left out: up to %s past the limit.\n", count(int64(r.Unfollowed), "goroutine"))
