@@ -13,8 +13,8 @@ type poller struct {
 	timer    *time.Timer
 	period   time.Duration
 	polledAt time.Time
-	restedAt time.Time     // when the readings so far will have had their rest
-	took     time.Duration // by the last reading
+	restedAt time.Time // when the readings so far will have had their rest
+	long     int       // readings in a row
 	values   []Value
 	last     []int64   // of each alarm
 	before   []float64 // what each had carried before the reading
@@ -25,6 +25,8 @@ const (
 	longestPeriod  = 100 * time.Millisecond
 	// A reading is followed by this many times its length of rest, in case callbacks are slow.
 	restPerReading = 20
+	// More long readings in a row than this are a slow callback, and not a busy machine.
+	forgivenStalls = 8
 )
 
 func newPoller(d *dispatcher, set *EventSet) *poller {
@@ -85,10 +87,11 @@ func (p *poller) poll() {
 // rest returns how long to wait after a reading. Up to burst of reading may be
 // owed its rest, so that one that lost its CPU does not hide the next phase.
 func (p *poller) rest(now time.Time, took, burst time.Duration) time.Duration {
-	credit, previous := restPerReading*burst, p.took
-	p.took = took
-	if burst > 0 { // a long reading counts in full only if the last was as long
-		took = min(took, max(previous, burst/2))
+	credit := restPerReading * burst
+	if p.long++; took <= burst/2 {
+		p.long = 0
+	} else if burst > 0 && p.long <= forgivenStalls {
+		took = burst / 2
 	}
 	owed := min(max(0, p.restedAt.Sub(now))+restPerReading*took, credit+10*longestPeriod)
 	p.restedAt = now.Add(owed)

@@ -15,6 +15,9 @@ func TestPollsRestForSlowReadingsButNotForOneStall(t *testing.T) {
 	if got := p.rest(start, stall, captureBurst); got != 0 {
 		t.Errorf("one stall hides the next %v", got)
 	}
+	if got := p.rest(start.Add(stall), stall, captureBurst); got != 0 {
+		t.Errorf("two stalls hide the next %v", got)
+	}
 	const readings = 1000
 	now := start
 	for range readings {
