@@ -2,8 +2,11 @@
 package testenv
 
 import (
+	"cmp"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"runtime"
 	"testing"
 )
 
@@ -25,4 +28,16 @@ func Tool(t testing.TB, name string) string {
 		Missing(t, "%s is not installed", name)
 	}
 	return path
+}
+
+// Corpus returns the path of a file or folder among the real profiles and traces of
+// other tools. They are in $SDEKIT_CORPUS, or else in ../shared/corpus beside the module.
+func Corpus(t testing.TB, name string) string {
+	t.Helper()
+	_, here, _, _ := runtime.Caller(0)
+	folder := cmp.Or(os.Getenv("SDEKIT_CORPUS"), filepath.Join(here, "../../../../shared/corpus"))
+	if _, err := os.Stat(folder); err != nil {
+		Missing(t, "this needs other tools' sample files, which are not distributed with sdekit; SDEKIT_CORPUS names their folder")
+	}
+	return filepath.Join(folder, name)
 }
