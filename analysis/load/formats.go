@@ -1,0 +1,75 @@
+package load
+
+import (
+	"io"
+	"os"
+	"strings"
+
+	"github.com/sdekit/sdekit/analysis/profile"
+)
+
+// headSize is how much of a file, once unzipped, a format is recognised by.
+const headSize = 4096
+
+// A format is a kind of input. It is recognised by a file's head or as a folder, or both,
+// and has one of the ways to read it.
+type format struct {
+	kind string
+
+	head   func(head []byte) bool
+	folder func(dir string) bool // if head is set too, such a file stands for its folder
+
+	read func(io.Reader) (*profile.Profile, error) // from unzipped bytes, which may come through a pipe
+	open func(path string) (profile.Source, error) // the source is closed if it is an io.Closer; errors name the path
+}
+
+// formats are tried in order, so those with the vaguest heads come last.
+var formats = []format{
+	// {kind: "store", folder: holds(".parquet"), open: opener(store.Open)},
+	// {kind: "pprof", head: pprof.Recognize, read: pprof.Read},
+	// {kind: "folded stacks", head: folded.Recognize, read: folded.Read},
+}
+
+// opener adapts a function that returns its own type of source.
+func opener[S profile.Source](open func(string) (S, error)) func(string) (profile.Source, error) {
+	return func(path string) (profile.Source, error) { return open(path) }
+}
+
+// holds recognises a folder by how the name of one of its files ends.
+func holds(suffix string) func(string) bool {
+	return func(dir string) bool {
+		entries, _ := os.ReadDir(dir) // the search for other kinds reports it
+		for _, e := range entries {
+			if !e.IsDir() && strings.HasSuffix(e.Name(), suffix) {
+				return true
+			}
+		}
+		return false
+	}
+}
+
+func find(match func(*format) bool) *format {
+	for i := range formats {
+		if match(&formats[i]) {
+			return &formats[i]
+		}
+	}
+	return nil
+}
+
+func ofHead(head []byte) *format {
+	return find(func(f *format) bool { return f.head != nil && f.head(head) })
+}
+
+func ofFolder(dir string) *format {
+	return find(func(f *format) bool { return f.folder != nil && f.folder(dir) })
+}
+
+// readable ends the error for an input of no known kind.
+func readable() string {
+	var kinds []string
+	for _, f := range formats {
+		kinds = append(kinds, f.kind)
+	}
+	return "these can be read: " + strings.Join(kinds, ", ") + ", and folders written by sdectl record or the agent"
+}
