@@ -52,7 +52,11 @@ type Tree struct {
 	functions map[string]FrameID
 	others    map[Frame]FrameID
 	edges     []edge // by node
-	slots     []Node // a hash table of the edges, half full at most; Root is an empty slot
+
+	// Most nodes come right after their parent, as paths are added whole. The others are
+	// in a hash table, half full at most, in which Root is an empty slot.
+	slots  []Node
+	hashed int
 }
 
 type edge struct {
@@ -102,16 +106,41 @@ func intern[K comparable](t *Tree, ids map[K]FrameID, key K, f *Frame) FrameID {
 // Child returns the context of a frame under a parent, and adds it if need be.
 func (t *Tree) Child(parent Node, frame FrameID) Node {
 	e := edge{parent, frame}
+	child := parent + 1
+	if int(child) == len(t.edges) {
+		t.add(e)
+		return child
+	} else if t.edges[child] == e {
+		return child
+	}
 	slot := t.slot(e)
 	if *slot != Root {
 		return *slot
 	}
-	child := Node(len(t.edges))
-	*slot, t.edges = child, append(t.edges, e)
-	if 2*len(t.edges) > len(t.slots) {
-		t.Grow(len(t.edges))
+	child = Node(len(t.edges))
+	*slot = child
+	t.add(e)
+	if t.hashed++; 2*t.hashed > len(t.slots) {
+		t.rehash()
 	}
 	return child
+}
+
+// add doubles the room, where append would copy a large tree five times as much.
+func (t *Tree) add(e edge) {
+	if len(t.edges) == cap(t.edges) {
+		t.Grow(len(t.edges))
+	}
+	t.edges = append(t.edges, e)
+}
+
+func (t *Tree) rehash() {
+	t.slots = make([]Node, 4*len(t.slots))
+	for i, e := range t.edges[1:] {
+		if e.parent != Node(i) {
+			*t.slot(e) = Node(i + 1)
+		}
+	}
 }
 
 func (t *Tree) slot(e edge) *Node {
@@ -127,12 +156,9 @@ func (t *Tree) slot(e edge) *Node {
 
 // Grow makes room for n more nodes.
 func (t *Tree) Grow(n int) {
-	if t.edges = slices.Grow(t.edges, n); 2*(len(t.edges)+n) <= len(t.slots) {
-		return
-	}
-	t.slots = make([]Node, 1<<bits.Len(uint(2*(len(t.edges)+n)-3)))
-	for node := 1; node < len(t.edges); node++ {
-		*t.slot(t.edges[node]) = Node(node)
+	if len(t.edges)+n > cap(t.edges) {
+		// Unlike slices.Grow, this leaves fresh memory untouched until it is used.
+		t.edges = append(make([]edge, 0, max(len(t.edges)+n, cap(t.edges)*5/4)), t.edges...)
 	}
 }
 
