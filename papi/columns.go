@@ -4,11 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/sdekit/sdekit/internal/formula"
 )
 
 // A column is one value that was asked for: a term, or a formula over some.
 type column struct {
-	formula *formula
+	formula *formula.Formula
 	origin  *origin
 }
 
@@ -22,13 +24,13 @@ func (c *column) stamp(v *Value) {
 }
 
 func (c *column) evaluate(terms []Value) Value {
-	v := c.formula.evaluate(terms)
+	v := evaluate(c.formula, terms)
 	c.stamp(&v)
 	return v
 }
 
 // term returns the column's term, if it is one alone.
-func (c *column) term() (int, bool) { return c.formula.term, c.formula.operator == 0 }
+func (c *column) term() (int, bool) { return c.formula.Term, c.formula.Operator == 0 }
 
 // parseColumns parses lists of events into what to report, and the terms to read for it.
 func parseColumns(scope Scope, lists []string) ([]column, []Name, error) {

@@ -4,42 +4,33 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"strconv"
 	"strings"
-	"unicode"
 
+	"github.com/sdekit/sdekit/internal/formula"
 	"github.com/sdekit/sdekit/internal/registry"
 )
-
-// maxFormulaSize limits the operands and parentheses of a derived event, and so its depth.
-const maxFormulaSize = 1000
-
-// A formula is a tree of arithmetic over an event set's terms.
-type formula struct {
-	operator    byte // '+', '-', '*' or '/'; 0 for a leaf
-	left, right *formula
-	term        int // of a leaf that is an event, or -1 for a constant
-	constant    Value
-}
 
 // A formulaParser appends the events that it meets to terms.
 type formulaParser struct {
 	scanner
-	terms        []Name
-	perf         map[string]int // the terms of perf events, which would each take a counter if repeated
-	size, events int            // of the present formula
+	terms  []Name
+	perf   map[string]int // the terms of perf events, which would each take a counter if repeated
+	whole  string         // the present formula
+	events int            // in it
 }
 
 // parse reads an event or a derived event, and returns the title of its values.
-func (p *formulaParser) parse(text string) (title string, f *formula, err error) {
-	p.rest, p.size, p.events, title = text, 0, 0, text
+func (p *formulaParser) parse(text string) (title string, f *formula.Formula, err error) {
+	p.rest, p.events, title = text, 0, text
 	label := p.takeWhile(isWordRune)
 	if p.skipSpace(); label != "" && p.take("=") {
 		title = label
 	} else {
 		p.rest = text
 	}
-	f, err = p.operation(0)
+	p.skipSpace()
+	p.whole = p.rest
+	f, err = formula.Parse(&p.rest, p.term)
 	switch {
 	case err != nil:
 	case p.rest != "":
@@ -53,55 +44,16 @@ func (p *formulaParser) parse(text string) (title string, f *formula, err error)
 	return title, f, err
 }
 
-var precedence = [...]string{"+-", "*/"}
-
-func (p *formulaParser) operation(level int) (*formula, error) {
-	if level == len(precedence) {
-		return p.operand()
-	}
-	left, err := p.operation(level + 1)
-	for err == nil {
-		ahead := p.scanner
-		if !ahead.skipSpace() || ahead.rest == "" || !strings.Contains(precedence[level], ahead.rest[:1]) {
-			break
-		}
-		left = &formula{operator: ahead.takeBytes(1)[0], left: left}
-		if !ahead.skipSpace() {
-			return nil, fmt.Errorf("%c needs a space and an operand after it", left.operator)
-		}
-		p.scanner = ahead
-		left.right, err = p.operation(level + 1)
-	}
-	return left, err
-}
-
-func (p *formulaParser) operand() (*formula, error) {
-	if p.size++; p.size > maxFormulaSize {
-		return nil, fmt.Errorf("it has more than %d operands and parentheses", maxFormulaSize)
-	}
-	if p.skipSpace(); p.take("(") {
-		inner, err := p.operation(0)
-		if p.skipSpace(); err == nil && !p.take(")") {
-			err = errors.New("a ) is missing")
-		}
-		return inner, err
-	}
-	ahead := p.scanner
-	word := ahead.takeWhile(func(r rune) bool { return !unicode.IsSpace(r) && r != ')' })
-	if word != "" && strings.ContainsAny(word[:1], "-.0123456789") {
-		if x, err := strconv.ParseFloat(word, 64); err == nil && !math.IsInf(x, 0) {
-			p.scanner = ahead
-			return &formula{term: -1, constant: FloatValue(x, 0)}, nil
-		}
-	}
+func (p *formulaParser) term() (int, error) {
+	first := p.rest == p.whole
 	name, err := p.name()
-	return &formula{term: p.termFor(name)}, err
+	return p.termFor(name, !first || p.rest != ""), err
 }
 
-func (p *formulaParser) termFor(name Name) int {
+func (p *formulaParser) termFor(name Name, isOperand bool) int {
 	p.events++
 	if name.Component == "perf" {
-		if term, ok := p.perf[name.String()]; ok && (p.size > 1 || p.rest != "") { // only operands share, since a column may have a handler
+		if term, ok := p.perf[name.String()]; ok && isOperand { // only operands share, since a column may have a handler
 			return term
 		}
 		if p.perf == nil {
@@ -116,14 +68,14 @@ func (p *formulaParser) termFor(name Name) int {
 var errDivisionByZero = fmt.Errorf("%w: division by zero", ErrNoValue)
 
 // evaluate gives constants no kind.
-func (f *formula) evaluate(terms []Value) Value {
+func evaluate(f *formula.Formula, terms []Value) Value {
 	switch {
-	case f.operator != 0:
-		return calculate(f.operator, f.left.evaluate(terms), f.right.evaluate(terms))
-	case f.term < 0:
-		return f.constant
+	case f.Operator != 0:
+		return calculate(f.Operator, evaluate(f.Left, terms), evaluate(f.Right, terms))
+	case f.Term < 0:
+		return FloatValue(f.Constant, 0)
 	default:
-		return terms[f.term]
+		return terms[f.Term]
 	}
 }
 
@@ -156,18 +108,14 @@ func calculate(operator byte, a, b Value) Value {
 
 func arithmetic(operator byte, a, b Value) Value {
 	x, y := a.Float(), b.Float()
-	switch operator {
-	case '*':
-		return FloatValue(x*y, 0)
-	case '/':
-		return FloatValue(x/y, 0)
-	case '-':
-		y, b.bits = -y, -b.bits
+	result := formula.Apply(operator, x, y)
+	if operator == '-' {
+		b.bits = -b.bits
 	}
-	if a.form == intForm && b.form == intForm && math.Abs(x+y) < 0x1.fp62 {
+	if (operator == '+' || operator == '-') && a.form == intForm && b.form == intForm && math.Abs(result) < 0x1.fp62 {
 		return IntValue(int64(a.bits+b.bits), 0)
 	}
-	return FloatValue(x+y, 0)
+	return FloatValue(result, 0)
 }
 
 // accumulate adds a cumulative value to a total, and lets any other replace it.

@@ -64,7 +64,7 @@ func newEventSet(scope Scope, columns []column, terms []Name) (*EventSet, error)
 		return nil, err
 	}
 	s := &EventSet{scope: scope, columns: columns, terms: terms, meters: m}
-	if len(m.parts) == 1 && !slices.ContainsFunc(columns, func(c column) bool { return c.formula.operator != 0 }) {
+	if len(m.parts) == 1 && !slices.ContainsFunc(columns, func(c column) bool { return c.formula.Operator != 0 }) {
 		s.direct = m.parts[0].Meter
 	}
 	// Closing may run callbacks, which must not hold up other finalizers.

@@ -90,7 +90,7 @@ func FuzzEventLists(f *testing.F) {
 					t.Fatalf("%#v is written %q, which parses as %#v, %v", name, name, again, err)
 				}
 			}
-			f.evaluate(slices.Repeat([]Value{IntValue(1, Cumulative)}, len(p.terms)))
+			evaluate(f, slices.Repeat([]Value{IntValue(1, Cumulative)}, len(p.terms)))
 		}
 	})
 }

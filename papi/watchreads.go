@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/sdekit/sdekit/internal/formula"
 	"github.com/sdekit/sdekit/internal/registry"
 	"github.com/sdekit/sdekit/internal/rt"
 )
@@ -118,7 +119,7 @@ func forRegions(err error) error {
 func (r *regionReads) newSet() (*EventSet, error) {
 	columns := make([]column, len(r.names))
 	for i, name := range r.names {
-		columns[i] = column{&formula{term: i}, &origin{event: name.String(), scope: r.scope}}
+		columns[i] = column{&formula.Formula{Term: i}, &origin{event: name.String(), scope: r.scope}}
 	}
 	return newEventSet(r.scope, columns, r.names)
 }
