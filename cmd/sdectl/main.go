@@ -30,6 +30,7 @@ func newRoot() *cobra.Command {
 	root.AddCommand(
 		newConvert(),
 		newDoctor(),
+		newFlat(),
 		newInfo(),
 		newList(),
 		newSet(),
