@@ -5,6 +5,8 @@ import (
 	"os"
 	"strings"
 
+	"github.com/sdekit/sdekit/analysis/folded"
+	"github.com/sdekit/sdekit/analysis/pprof"
 	"github.com/sdekit/sdekit/analysis/profile"
 )
 
@@ -26,8 +28,8 @@ type format struct {
 // formats are tried in order, so those with the vaguest heads come last.
 var formats = []format{
 	// {kind: "store", folder: holds(".parquet"), open: opener(store.Open)},
-	// {kind: "pprof", head: pprof.Recognize, read: pprof.Read},
-	// {kind: "folded stacks", head: folded.Recognize, read: folded.Read},
+	{kind: "pprof", head: pprof.Recognize, read: pprof.Read},
+	{kind: "folded stacks", head: folded.Recognize, read: folded.Read},
 }
 
 // opener adapts a function that returns its own type of source.
