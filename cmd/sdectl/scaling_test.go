@@ -1,0 +1,30 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+)
+
+func TestScalingOfFoldersOfProcesses(t *testing.T) {
+	dir := t.TempDir()
+	args := []string{"scaling", "--format", "csv", "--plot", dir}
+	for _, procs := range []int{4, 1} {
+		run := filepath.Join(dir, fmt.Sprint("run", procs))
+		if err := os.Mkdir(run, 0o777); err != nil {
+			t.Fatal(err)
+		}
+		for rank := range procs {
+			stacks := fmt.Appendf(nil, "main;read 20\nmain;<solve> %d\n", 80/procs)
+			if err := os.WriteFile(filepath.Join(run, fmt.Sprint(rank, ".folded")), stacks, 0o666); err != nil {
+				t.Fatal(err)
+			}
+		}
+		args = append(args, run)
+	}
+	contains(t, inProcess(t, args...),
+		"name,procs,size,time,speedup,efficiency,overhead,serial_fraction", "application,4,,40,2.5,0.625,60,0.2", "read,4,,20,1,0.25,60,1,", "<solve>,4,,20,4,1,0,0,")
+	plot, _ := os.ReadFile(filepath.Join(dir, "speedup.svg"))
+	contains(t, string(plot), "&lt;solve&gt;", "ideal")
+}
