@@ -37,6 +37,7 @@ func newRoot() *cobra.Command {
 		newStat(),
 		newRecord(),
 		newTop(),
+		newScaling(),
 	)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usageError(cmd, "%v", err) })
 	addBuiltIns(root)

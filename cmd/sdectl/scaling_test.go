@@ -7,19 +7,13 @@ import (
 	"testing"
 )
 
-func TestScalingOfFoldersOfProcesses(t *testing.T) {
+func TestScaling(t *testing.T) {
 	dir := t.TempDir()
-	args := []string{"scaling", "--format", "csv", "--plot", dir}
+	args := []string{"scaling", "--format", "csv", "--plot", dir, "--procs", "4, 1"}
 	for _, procs := range []int{4, 1} {
 		run := filepath.Join(dir, fmt.Sprint("run", procs))
-		if err := os.Mkdir(run, 0o777); err != nil {
+		if err := os.WriteFile(run, fmt.Appendf(nil, "main;read %d\nmain;<solve> 80\n", 20*procs), 0o666); err != nil {
 			t.Fatal(err)
-		}
-		for rank := range procs {
-			stacks := fmt.Appendf(nil, "main;read 20\nmain;<solve> %d\n", 80/procs)
-			if err := os.WriteFile(filepath.Join(run, fmt.Sprint(rank, ".folded")), stacks, 0o666); err != nil {
-				t.Fatal(err)
-			}
 		}
 		args = append(args, run)
 	}
