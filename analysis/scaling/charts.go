@@ -15,7 +15,7 @@ var processors = chart.Axis{Label: "processors", Log2: true}
 func (s *Study) Charts(nodes []profile.Node) map[string]chart.Lines {
 	last := s.Setups[len(s.Setups)-1]
 	fewest := s.Setups[last.base].Procs
-	notes := []string{fmt.Sprintf("%s scaling of %s, against the run on %d", [...]string{"Strong", "Weak"}[s.Mode], s.Measure.Name, fewest)}
+	notes := []string{fmt.Sprintf("%s scaling of %s, against the smallest run (%d)", [...]string{"Strong", "Weak"}[s.Mode], s.Measure.Name, fewest)}
 	if last.Size != 0 {
 		notes[0] += fmt.Sprintf(", at size %g", last.Size)
 	}

@@ -22,6 +22,15 @@ type Run struct {
 	Elapsed float64
 }
 
+// Own returns v with each node's own value for its total, the root's aside. Overheads
+// then fall on the code that causes them, and not on all its callers too.
+func Own(v *profile.View) *profile.View {
+	own := *v
+	own.Total = slices.Clone(v.Self)
+	own.Total[profile.Root] = v.Total[profile.Root]
+	return &own
+}
+
 // A Mode says how the problem changes with the processors.
 type Mode uint8
 

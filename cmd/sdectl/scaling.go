@@ -26,7 +26,7 @@ func newScaling() *cobra.Command {
 a file, a folder or a store. Runs with the same processors and size are averaged.
 
 The whole program comes first, then the functions with the most overhead: their
-cost beyond perfect scaling, summed over the processors.`,
+own cost beyond perfect scaling, summed over the processors.`,
 		Example: `  sdectl scaling p8.cubex p16.cubex p64.cubex --plot plots
   sdectl scaling --weak --procs 1,2,4 a.pprof b.pprof c.pprof
   sdectl scaling --sizes 1e3,1e3,1e6,1e6 --isoefficiency 80% small-{1,8} large-{1,8}`,
@@ -39,6 +39,7 @@ cost beyond perfect scaling, summed over the processors.`,
 	sizes := flags.StringSlice("sizes", nil, "each run's problem size, as a `LIST`")
 	weak := flags.Bool("weak", false, "the problem grows with the processors")
 	contexts := flags.Bool("contexts", false, "compare calling contexts, not functions")
+	total := flags.Bool("total", false, "count what a function calls as well as its own cost")
 	plots := flags.String("plot", "", "also draw SVG plots in the folder `DIR`")
 	var target percent
 	flags.Var(&target, "isoefficiency", "show the size that each number of processors needs for this efficiency")
@@ -60,6 +61,11 @@ cost beyond perfect scaling, summed over the processors.`,
 		}
 		if err := cmp.Or(checkNotInput(out.path, paths), readRuns(cmd, in, of, paths, runs, len(*procs) == 0)); err != nil {
 			return err
+		}
+		if !*total {
+			for i := range runs {
+				runs[i].View = scaling.Own(runs[i].View)
+			}
 		}
 		study, err := scaling.Compare(mode, runs...)
 		if err != nil {

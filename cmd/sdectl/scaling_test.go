@@ -19,6 +19,7 @@ func TestScaling(t *testing.T) {
 	}
 	contains(t, inProcess(t, args...),
 		"name,procs,size,time,speedup,efficiency,overhead,serial_fraction", "application,4,,40,2.5,0.625,60,0.2", "read,4,,20,1,0.25,60,1,", "<solve>,4,,20,4,1,0,0,")
+	contains(t, inProcess(t, append(args, "--total")...), "main,4,,40,2.5,0.625,60,")
 	plot, _ := os.ReadFile(filepath.Join(dir, "speedup.svg"))
 	contains(t, string(plot), "&lt;solve&gt;", "ideal")
 }
