@@ -54,9 +54,13 @@ const (
 	malformed
 )
 
+func isComment(line []byte) bool {
+	return bytes.HasPrefix(line, []byte("# ")) || bytes.HasPrefix(line, []byte("// "))
+}
+
 func parse(line []byte) (path []byte, value float64, kind lineKind) {
 	line = bytes.TrimSpace(line)
-	if len(line) == 0 || bytes.HasPrefix(line, []byte("# ")) || bytes.HasPrefix(line, []byte("// ")) {
+	if len(line) == 0 || isComment(line) {
 		return nil, 0, remark
 	}
 	space := bytes.LastIndexAny(line, " \t")

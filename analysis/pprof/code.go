@@ -46,8 +46,10 @@ func (c *code) appendPath(path []profile.FrameID, stack []uint64) ([]profile.Fra
 		case a.kept > a.from:
 			a.to = a.kept
 		}
-		for _, frame := range c.frames[a.from:a.to] {
-			path = append(path, frame)
+		if a.to == a.from+1 { // the usual case, for which a copy costs more
+			path = append(path, c.frames[a.from])
+		} else {
+			path = append(path, c.frames[a.from:a.to]...)
 		}
 		if len(path)-start > MaxDepth {
 			return nil, errTooDeep

@@ -1,9 +1,11 @@
 package pprof
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,53 +14,41 @@ import (
 	"github.com/sdekit/sdekit/analysis/profile"
 )
 
-// A file is all of a profile but its samples, which can come before what they refer to.
+// A file is a profile with its samples still encoded, as they can come before what they refer to.
 type file struct {
 	types, mappings, functions []record
 	locations                  [][]byte
 	strings                    []string
 	comments                   []uint64
 	numbers                    [fieldDocURL]uint64 // by field
-	samples                    int
+	chunks                     [][]byte            // of whole records, among which are the samples
+	samples, entries, size     int
 	err                        error // the first bad reference to a string
 }
 
 var errTooManyEntries = fmt.Errorf("it has more than %d names, functions and addresses", maxEntries)
 
-func parseFile(data []byte) (*file, error) {
-	f, m := new(file), message{rest: data}
-	tables := map[int]*[]record{fieldSampleType: &f.types, fieldMapping: &f.mappings, fieldFunction: &f.functions}
-	for entries := 0; m.next(); {
-		switch m.field {
-		case fieldSample:
-			f.samples++
-			continue
-		case fieldSampleType, fieldMapping, fieldFunction:
-			r, err := parseRecord(m.bytes)
-			if err != nil {
-				return nil, err
-			}
-			table := tables[int(m.field)]
-			*table = append(*table, r)
-		case fieldLocation:
-			f.locations = append(f.locations, m.bytes)
-		case fieldString:
-			f.strings = append(f.strings, string(m.bytes))
-		case fieldComment:
-			f.comments = m.appendNumbers(f.comments)
-		case fieldDropFrames, fieldKeepFrames, fieldTime, fieldDuration, fieldDefaultType:
-			if m.field == fieldTime && f.numbers[fieldTime] != 0 {
-				return nil, errors.New("it is several profiles joined end to end; give them as separate files")
-			}
-			f.numbers[m.field] = m.value
+// readFile reads in chunks, as one buffer would be copied again and again while it grew.
+func readFile(r io.Reader) (*file, error) {
+	const usualChunk = 1 << 20
+	f, in := new(file), &io.LimitedReader{R: r, N: MaxBytes + 1}
+	var rest []byte // the start of a record
+	for ended := false; !ended; {
+		chunk := bytes.NewBuffer(make([]byte, 0, min(f.size, usualChunk)+2*len(rest)+8*bytes.MinRead))
+		chunk.Write(rest)
+		n, err := io.CopyN(chunk, in, int64(chunk.Available()-bytes.MinRead))
+		if ended = err == io.EOF; err != nil && !ended {
+			return nil, err
+		} else if f.size += int(n); f.size > MaxBytes {
+			return nil, errTooLarge
 		}
-		if entries++; entries > maxEntries {
-			return nil, errTooManyEntries
+		if rest, err = f.parse(chunk.Bytes()); err != nil {
+			return nil, err
 		}
 	}
 	switch {
-	case m.err != nil:
-		return nil, m.err
+	case len(rest) > 0:
+		return nil, errCutShort
 	case len(f.strings) == 0 || f.strings[0] != "":
 		return nil, errors.New("its table of names is missing, so it is cut short or no profile")
 	case len(f.types) == 0:
@@ -67,6 +57,55 @@ func parseFile(data []byte) (*file, error) {
 		return nil, fmt.Errorf("it has more than %d sample types", maxMetrics)
 	}
 	return f, nil
+}
+
+// parse takes a chunk's whole records, and returns what follows them.
+func (f *file) parse(chunk []byte) (rest []byte, err error) {
+	m := message{rest: chunk}
+	for rest = chunk; m.next(); rest = m.rest {
+		if m.field == fieldSample {
+			f.samples++
+		} else if err := f.add(&m); err != nil {
+			return nil, err
+		}
+	}
+	if m.err != nil && m.err != errCutShort {
+		return nil, m.err
+	}
+	f.chunks = append(f.chunks, chunk[:len(chunk)-len(rest)])
+	return rest, nil
+}
+
+func (f *file) add(m *message) error {
+	if f.entries++; f.entries > maxEntries {
+		return errTooManyEntries
+	}
+	switch m.field {
+	case fieldSampleType:
+		return addRecord(&f.types, m.bytes)
+	case fieldMapping:
+		return addRecord(&f.mappings, m.bytes)
+	case fieldFunction:
+		return addRecord(&f.functions, m.bytes)
+	case fieldLocation:
+		f.locations = append(f.locations, m.bytes)
+	case fieldString:
+		f.strings = append(f.strings, string(m.bytes))
+	case fieldComment:
+		f.comments = m.appendNumbers(f.comments)
+	case fieldDropFrames, fieldKeepFrames, fieldTime, fieldDuration, fieldDefaultType:
+		if m.field == fieldTime && f.numbers[fieldTime] != 0 {
+			return errors.New("it is several profiles joined end to end; give them as separate files")
+		}
+		f.numbers[m.field] = m.value
+	}
+	return m.err
+}
+
+func addRecord(table *[]record, b []byte) error {
+	r, err := parseRecord(b)
+	*table = append(*table, r)
+	return err
 }
 
 func (f *file) text(index uint64) string {

@@ -2,12 +2,11 @@
 package pprof
 
 import (
+	"bufio"
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"slices"
 
 	"github.com/klauspost/compress/gzip"
@@ -67,11 +66,11 @@ func (o Options) Read(r io.Reader) (*profile.Profile, error) {
 }
 
 func (o Options) read(r io.Reader) (*profile.Profile, error) {
-	data, err := contents(r)
+	r, err := unzipped(r)
 	if err != nil {
 		return nil, err
 	}
-	f, err := parseFile(data)
+	f, err := readFile(r)
 	if err != nil {
 		return nil, err
 	}
@@ -83,46 +82,23 @@ func (o Options) read(r io.Reader) (*profile.Profile, error) {
 		return nil, err
 	}
 	s := samples{file: f, builder: b, code: code, divisors: divisors}
-	if err := s.addAll(data); err != nil {
+	if err := s.addAll(); err != nil {
 		return nil, err
 	}
 	return b.Profile(), f.err
 }
 
 func describe(err error) error {
-	if errors.Is(err, io.ErrUnexpectedEOF) {
+	if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) {
 		return errCutShort
 	}
 	return err
 }
 
-func contents(r io.Reader) ([]byte, error) {
-	var size int64
-	if file, ok := r.(fs.File); ok {
-		if info, err := file.Stat(); err == nil {
-			size = info.Size()
-		}
+func unzipped(r io.Reader) (io.Reader, error) {
+	in := bufio.NewReader(r)
+	if head, err := in.Peek(len(gzipMagic)); !bytes.Equal(head, gzipMagic) {
+		return in, err
 	}
-	data, err := readAll(r, size)
-	if err != nil || !bytes.HasPrefix(data, gzipMagic) {
-		return data, err
-	}
-	z, err := gzip.NewReader(bytes.NewReader(data))
-	if err != nil {
-		return nil, err
-	}
-	// The last four bytes give the size, unless the file is damaged.
-	const usualRatio = 20
-	return readAll(z, min(int64(binary.LittleEndian.Uint32(data[len(data)-4:])), usualRatio*int64(len(data))))
-}
-
-func readAll(r io.Reader, likelySize int64) ([]byte, error) {
-	all := bytes.NewBuffer(make([]byte, 0, min(likelySize, MaxBytes)+2*bytes.MinRead))
-	if _, err := all.ReadFrom(io.LimitReader(r, MaxBytes+1)); err != nil {
-		return nil, err
-	}
-	if all.Len() > MaxBytes {
-		return nil, errTooLarge
-	}
-	return all.Bytes(), nil
+	return gzip.NewReader(in)
 }

@@ -15,6 +15,7 @@ type samples struct {
 	divisors []float64
 
 	places places
+	unread message
 	stack  []uint64
 	calls  int
 }
@@ -30,7 +31,7 @@ type batch struct {
 const batchSize = 1 << 15 // frames and values
 
 // addAll decodes on one goroutine while another grows the tree.
-func (s *samples) addAll(data []byte) error {
+func (s *samples) addAll() error {
 	const inFlight = 4
 	full, empty := make(chan *batch, inFlight), make(chan *batch, inFlight)
 	for range inFlight {
@@ -40,9 +41,8 @@ func (s *samples) addAll(data []byte) error {
 	var decodeErr error
 	go func() {
 		defer close(full)
-		m := message{rest: data}
 		for b := range empty {
-			if decodeErr = s.fill(b, &m); decodeErr != nil || len(b.ends) == 0 {
+			if decodeErr = s.fill(b); decodeErr != nil || len(b.ends) == 0 {
 				return
 			}
 			full <- b
@@ -51,7 +51,7 @@ func (s *samples) addAll(data []byte) error {
 
 	// The room is for usual profiles, in which a sample takes more bytes than it has values.
 	for metric := range s.divisors {
-		s.builder.Grow(metric, min(s.file.samples, len(data)/8/len(s.divisors)))
+		s.builder.Grow(metric, min(s.file.samples, s.file.size/8/len(s.divisors)))
 	}
 	var err error
 	for b := range full {
@@ -69,10 +69,15 @@ func (s *samples) addAll(data []byte) error {
 	return cmp.Or(err, decodeErr)
 }
 
-func (s *samples) fill(b *batch, m *message) error {
+func (s *samples) fill(b *batch) error {
 	*b = batch{b.frames[:0], b.ends[:0], b.locations[:0], b.values[:0]}
-	for len(b.frames)+len(b.values) < batchSize && m.next() {
-		if m.field == fieldSample {
+	for m, f := &s.unread, s.file; len(b.frames)+len(b.values) < batchSize; {
+		if !m.next() {
+			if len(f.chunks) == 0 {
+				break
+			}
+			m.rest, f.chunks[0], f.chunks = f.chunks[0], nil, f.chunks[1:]
+		} else if m.field == fieldSample {
 			if err := s.decode(b, m.bytes); err != nil {
 				return err
 			}

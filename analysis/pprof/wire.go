@@ -119,3 +119,20 @@ func parseRecord(b []byte) (r record, err error) {
 }
 
 var errTooDeep = fmt.Errorf("a stack is more than %d calls deep", MaxDepth)
+
+func (r record) encode() (b []byte) {
+	for field, x := range r {
+		if x != 0 {
+			b = appendNumber(b, protowire.Number(field), x)
+		}
+	}
+	return b
+}
+
+func appendNumber(b []byte, field protowire.Number, x uint64) []byte {
+	return protowire.AppendVarint(protowire.AppendTag(b, field, protowire.VarintType), x)
+}
+
+func appendBytes(b []byte, field protowire.Number, body []byte) []byte {
+	return protowire.AppendBytes(protowire.AppendTag(b, field, protowire.BytesType), body)
+}
