@@ -64,6 +64,8 @@ func (a amounts) text(x float64) string {
 	return text
 }
 
+func (a amounts) withUnit(x float64) string { return strings.TrimSpace(a.text(x) + " " + a.unit) }
+
 func (a amounts) signed(x float64) string {
 	if x > 0 {
 		return "+" + a.text(x)

@@ -88,8 +88,10 @@ type topRows struct {
 	out   *output
 }
 
-func newTopRows(cmd *cobra.Command, out *output) *topRows {
-	top := &topRows{20, cmd, out}
+func newTopRows(cmd *cobra.Command, out *output) *topRows { return newTopRowsUpTo(cmd, out, 20) }
+
+func newTopRowsUpTo(cmd *cobra.Command, out *output, rows limit) *topRows {
+	top := &topRows{rows, cmd, out}
 	cmd.Flags().VarP(&top.limit, "top", "n", "show N rows, or all for 0; csv and json have all unless it is given")
 	return top
 }

@@ -112,6 +112,11 @@ func (in *profileInput) view(cmd *cobra.Command, of viewer, paths ...string) (*p
 	if err != nil {
 		return nil, err
 	}
+	return p.view(of)
+}
+
+// view closes p.
+func (p *chosenProfile) view(of viewer) (*profile.View, error) {
 	v, err := of(p.Source, p.measure, p.locations)
 	return v, errors.Join(err, p.Close())
 }
