@@ -59,6 +59,7 @@ func run(pattern string, list bool, p plan) error {
 		return nil
 	}
 	defer removePAPIProgram()
+	defer removeWorkFolder()
 	t := newTable(os.Stdout, p)
 	for _, r := range rows {
 		results, err := p.measure(r)

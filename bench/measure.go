@@ -12,8 +12,9 @@ import (
 type row struct {
 	name       string
 	about      string
-	goroutines int  // on the same object; 1 if 0
-	memory     bool // the cost is in bytes, not nanoseconds
+	goroutines int          // on the same object; 1 if 0
+	memory     bool         // the cost is in bytes, not nanoseconds
+	prepare    func(*trial) // if set, it makes the inputs, once and in this process
 	ours       func(*trial)
 	peers      []peer
 }
@@ -52,6 +53,11 @@ func (p plan) measure(r row) ([]result, error) {
 	contenders := r.contenders()
 	results := make([]result, len(contenders))
 	costs := make([][]float64, len(contenders))
+	if r.prepare != nil {
+		if _, err := (&trial{window: p.window}).run(r.prepare); err != nil {
+			return nil, fmt.Errorf("%s: %w", r.name, err)
+		}
+	}
 	if r.memory {
 		p.rounds = 1 // it does not vary
 	}

@@ -10,10 +10,10 @@ import (
 )
 
 const (
-	functions    = 5000
+	functions    = 2000
 	callSites    = 4 // of each function
 	period       = 10_000_000
-	deepest      = 48
+	deepest      = 24
 	inlinedShare = 0.15
 )
 
@@ -23,8 +23,8 @@ type site struct {
 	callee   int
 }
 
-// CPU returns a CPU profile with that many stacks, 16 to 48 calls deep, in no order. All seeds
-// give runs of one program of 5,000 functions, with inlining, recursion and popular callees.
+// CPU returns a CPU profile with that many stacks, 8 to 24 calls deep, in no order. All seeds
+// give runs of one program of 2,000 functions, with inlining, recursion and popular callees.
 // A function calls one callee far more often than the others, so stacks share their outer calls.
 func CPU(stacks int, seed uint64) *profile.Profile {
 	p := &profile.Profile{
