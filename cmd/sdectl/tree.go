@@ -27,7 +27,7 @@ func newTree() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return printTree(cmd, out, v, top.count())
+		return printTree(cmd, out, v, newOutline(v.Tree, v.Total, v.Has, top.count()))
 	}
 	return cmd
 }
@@ -37,7 +37,8 @@ func newCallers() *cobra.Command {
 		Use:   "callers FILE...",
 		Short: "Show who calls a profile's functions, from the bottom up",
 		Long: `Show functions with their callers beneath them. A caller's row has the part of the
-function's cost that came by way of it. Recursion counts once, at the outermost call.`,
+function's cost that came by way of it. Recursion counts once, at the outermost call.
+Without --function, all are shown, by their own cost.`,
 		Example: `  sdectl callers --function runtime.mallocgc cpu.pprof
   sdectl callers -f 'MPI_*' --levels 2 profile.cubex`,
 		Args: needProfiles,
@@ -59,7 +60,11 @@ function's cost that came by way of it. Recursion counts once, at the outermost 
 		if err != nil {
 			return err
 		}
-		return printTree(cmd, out, v, top.count())
+		order := v.Total
+		if len(*functions) == 0 {
+			order = v.Self // or main would lead
+		}
+		return printTree(cmd, out, v, newOutline(v.Tree, order, v.Has, top.count()))
 	}
 	return cmd
 }
@@ -85,8 +90,7 @@ func (f functionFlag) in(s profile.Source) (func(*profile.Frame) bool, error) {
 	return profile.Named(f...), nil
 }
 
-func printTree(cmd *cobra.Command, out *output, v *profile.View, count int) error {
-	o := newOutline(v.Tree, v.Total, v.Has, count)
+func printTree(cmd *cobra.Command, out *output, v *profile.View, o *outline) error {
 	if out.format != table.Text {
 		return out.write(cmd, viewColumns(), func(t *table.Writer) error {
 			for n, b := range o.nodes() {
