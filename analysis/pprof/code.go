@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/sdekit/sdekit/analysis/profile"
@@ -143,16 +144,16 @@ func (r *resolver) add(location []byte) error {
 	}
 
 	a := address{from: int32(len(r.frames)), kept: -1}
-	for i := len(r.lines) - 1; i >= 0; i-- {
-		fn := r.byID[r.lines[i][lineFunction]]
+	for _, line := range slices.Backward(r.lines) {
+		fn := r.byID[line[lineFunction]]
 		if fn == nil {
-			return fmt.Errorf("address %d refers to function %d, which is not defined", id, r.lines[i][lineFunction])
+			return fmt.Errorf("address %d refers to function %d, which is not defined", id, line[lineFunction])
 		}
 		if fn.dropped && a.kept < 0 {
 			a.kept = int32(len(r.frames))
 		}
 		if fn.Name != "" {
-			r.addCall(fn, int32(r.lines[i][lineNumber]), module)
+			r.addCall(fn, int32(line[lineNumber]), module)
 		}
 	}
 	if int(a.from) == len(r.frames) {

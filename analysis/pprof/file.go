@@ -37,7 +37,7 @@ func readFile(r io.Reader) (*file, error) {
 		chunk := bytes.NewBuffer(make([]byte, 0, min(f.size, usualChunk)+2*len(rest)+8*bytes.MinRead))
 		chunk.Write(rest)
 		n, err := io.CopyN(chunk, in, int64(chunk.Available()-bytes.MinRead))
-		if ended = err == io.EOF; err != nil && !ended {
+		if ended = errors.Is(err, io.EOF); err != nil && !ended {
 			return nil, err
 		} else if f.size += int(n); f.size > MaxBytes {
 			return nil, errTooLarge
@@ -69,7 +69,7 @@ func (f *file) parse(chunk []byte) (rest []byte, err error) {
 			return nil, err
 		}
 	}
-	if m.err != nil && m.err != errCutShort {
+	if m.err != nil && !errors.Is(m.err, errCutShort) {
 		return nil, m.err
 	}
 	f.chunks = append(f.chunks, chunk[:len(chunk)-len(rest)])

@@ -44,7 +44,7 @@ func Recognize(head []byte) bool {
 		}
 	}
 	isBinary := slices.ContainsFunc(head, func(b byte) bool { return b < '\t' })
-	return fields > 0 && isBinary && (m.err == nil || m.err == errCutShort)
+	return fields > 0 && isBinary && (m.err == nil || errors.Is(m.err, errCutShort))
 }
 
 // Read reads a profile, compressed or not, with a context for each path of functions.

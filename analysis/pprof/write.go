@@ -59,11 +59,11 @@ func (e *encoder) text(s string) uint64 {
 }
 
 func (e *encoder) emit(field protowire.Number, body []byte) {
-	e.out.Write(appendBytes(e.out.AvailableBuffer(), field, body))
+	_, _ = e.out.Write(appendBytes(e.out.AvailableBuffer(), field, body))
 }
 
 func (e *encoder) emitNumber(field protowire.Number, x uint64) {
-	e.out.Write(appendNumber(e.out.AvailableBuffer(), field, x))
+	_, _ = e.out.Write(appendNumber(e.out.AvailableBuffer(), field, x))
 }
 
 // A cell is one value of a sample.
