@@ -8,6 +8,7 @@ import (
 	"github.com/sdekit/sdekit/analysis/folded"
 	"github.com/sdekit/sdekit/analysis/pprof"
 	"github.com/sdekit/sdekit/analysis/profile"
+	"github.com/sdekit/sdekit/analysis/store"
 )
 
 // headSize is how much of a file, once unzipped, a format is recognised by.
@@ -27,7 +28,7 @@ type format struct {
 
 // formats are tried in order, so those with the vaguest heads come last.
 var formats = []format{
-	// {kind: "store", folder: holds(".parquet"), open: opener(store.Open)},
+	{kind: "store", folder: store.Is, open: opener(store.Open)},
 	{kind: "pprof", head: pprof.Recognize, read: pprof.Read},
 	{kind: "folded stacks", head: folded.Recognize, read: folded.Read},
 }

@@ -125,12 +125,14 @@ func numbered(t term, of func(profile.Location) int64) (level, error) {
 	}
 	return func(l profile.Location) bool {
 		n := of(l)
-		return singles[n] || slices.ContainsFunc(spans, func(s span) bool { return s.first <= n && n <= s.last && (n-s.first)%s.step == 0 })
+		return singles[n] || slices.ContainsFunc(spans, func(s span) bool { return s.has(n) })
 	}, err
 }
 
 // A span is a range of numbers that includes both its ends.
 type span struct{ first, last, step int64 }
+
+func (s span) has(n int64) bool { return s.first <= n && n <= s.last && (n-s.first)%s.step == 0 }
 
 func parseSpan(item string) (span, error) {
 	ends, step, stepped := strings.Cut(item, ":")

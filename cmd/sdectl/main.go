@@ -38,6 +38,8 @@ func newRoot() *cobra.Command {
 		newDiff(),
 		newInfo(),
 		newList(),
+		newMerge(),
+		newQuery(),
 		newSet(),
 		newStat(),
 		newRecord(),
