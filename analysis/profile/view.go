@@ -108,16 +108,19 @@ func (t *Tree) compare(a, b Node, values ...[]float64) int {
 // Has reports whether a node has a value other than zero.
 func (v *View) Has(n Node) bool { return math.Abs(v.Self[n]) > 0 || math.Abs(v.Total[n]) > 0 }
 
-// HotPath starts at the largest outermost context, and steps to the largest
-// child for as long as that has at least a share (0 to 1) of its parent's total.
+// HotPath starts at the largest outermost context, and steps to the largest child.
+// It ends with the first that has less than a share (0 to 1) of its parent's total.
 func (v *View) HotPath(share float64) (path []Node) {
 	children := v.Tree.Children()
 	for n := Root; len(children.Of(n)) > 0; {
 		next := slices.MinFunc(children.Of(n), func(a, b Node) int { return v.Tree.compare(a, b, v.Total) })
-		if !v.Has(next) || n != Root && math.Abs(v.Total[next]) < share*math.Abs(v.Total[n]) {
+		if !v.Has(next) {
 			break
 		}
-		path, n = append(path, next), next
+		if path = append(path, next); n != Root && math.Abs(v.Total[next]) < share*math.Abs(v.Total[n]) {
+			break
+		}
+		n = next
 	}
 	return path
 }

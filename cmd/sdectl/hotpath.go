@@ -16,7 +16,7 @@ func newHotPath() *cobra.Command {
 		Args: needProfiles,
 	}
 	in, out, threshold := newProfileInput(cmd), newOutput(cmd), percent(0.5)
-	cmd.Flags().Var(&threshold, "threshold", "go on while the largest child has this share of its parent")
+	cmd.Flags().Var(&threshold, "threshold", "end at the first step with less than this share of its parent")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		v, err := in.view(cmd, profile.TopDown, paths...)
 		if err != nil {
