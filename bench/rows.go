@@ -102,6 +102,7 @@ func allRows() []row {
 		traceRows(),
 		scrapeRows(),
 		profileRows(),
+		storeRows(),
 		counterRows("counter-after", "add 1 to a counter whose listeners have left", counterAfterListeners),
 		recordRows("record-after", "record a latency after the listeners have left", recorderAfterListeners),
 		[]row{{

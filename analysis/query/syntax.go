@@ -3,6 +3,7 @@ package query
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -49,7 +50,7 @@ func parseList(expr string) ([]string, error) {
 // split cuts text at a separator outside parentheses and double quotes, and trims the pieces.
 func split(text string, separator byte) (pieces []string, err error) {
 	depth, start, quoted := 0, 0, false
-	for i := 0; i < len(text); i++ {
+	for i := range len(text) {
 		switch c := text[i]; {
 		case c == '"':
 			quoted = !quoted
@@ -81,10 +82,8 @@ func unquote(name string) string {
 // items returns the pieces of t's argument.
 func (t term) items() ([]string, error) {
 	items, err := split(t.argument, ',')
-	for _, item := range items {
-		if item == "" {
-			return nil, fmt.Errorf("%s(%s) has an empty item", t.word, t.argument)
-		}
+	if slices.Contains(items, "") {
+		return nil, fmt.Errorf("%s(%s) has an empty item", t.word, t.argument)
 	}
 	return items, err
 }
