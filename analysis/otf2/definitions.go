@@ -37,7 +37,7 @@ const (
 	byCount         = 1
 )
 
-var regionRoles = [trace.Unknown + 1]byte{
+var regionRoles = [trace.Shutdown + 1]byte{
 	trace.Work: functionRole, trace.Wait: codeRole, trace.Flow: messageRole, trace.Barrier: barrierRole, trace.Tracer: artificialRole,
 }
 

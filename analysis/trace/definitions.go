@@ -40,6 +40,7 @@ const (
 	Goroutine LocationKind = iota
 	Thread
 	WholeProcess // it has values and samples, but no regions
+	GPUStream
 )
 
 // A Location is where events happen one after another.
@@ -56,6 +57,8 @@ func (l Location) String() string {
 		return l.Name
 	case l.Kind == Goroutine:
 		return fmt.Sprint("goroutine ", l.ID)
+	case l.Kind == GPUStream:
+		return fmt.Sprint("GPU stream ", l.ID)
 	case l.Kind == Thread:
 		return fmt.Sprint("thread ", l.ID)
 	}
@@ -68,14 +71,26 @@ type Role uint8
 const (
 	Work    Role = iota
 	Wait         // for something that the trace does not show
-	Flow         // it waits for a message
+	Flow         // it waits for a message, or for one to be taken
 	Barrier      // it waits for the other parties
 	Tracer       // it waits for the tracer
 	Unknown      // the trace has lost which region it is
+
+	Poll       // it asks whether a message has come, as MPI_Test does
+	AllToAll   // a collective in which each party needs every other, as MPI_Allreduce
+	Collective // any other that synchronises, as MPI_Bcast or MPI_Reduce
+	Startup    // all processes begin together, as in MPI_Init
+	Shutdown   // MPI_Finalize, in which none waits for another
 )
 
+// Meets reports whether locations leave a region with this role only after others have entered it.
+func (r Role) Meets() bool { return r == Barrier || r == AllToAll || r == Collective || r == Startup }
+
 func (r Role) String() string {
-	return [...]string{"work", "wait", "flow", "barrier", "tracer", "unknown"}[min(r, Unknown)]
+	if r > Shutdown {
+		r = Unknown
+	}
+	return [...]string{"work", "wait", "flow", "barrier", "tracer", "unknown", "poll", "all-to-all", "collective", "startup", "shutdown"}[r]
 }
 
 // A Region is a stretch of code, a flow or a barrier. All processes share one.

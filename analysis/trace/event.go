@@ -14,7 +14,8 @@ import (
 type Kind uint8
 
 const (
-	// Enter begins the region Ref. For a barrier, ID is the round and Size the number of parties.
+	// Enter begins the region Ref. If its role is one that [Role.Meets], ID is the round and
+	// Size the number of parties: the locations that enter Ref with the same ID meet.
 	Enter Kind = iota + 1
 	// Leave ends the location's innermost region, which is Ref.
 	Leave
@@ -29,13 +30,19 @@ const (
 	Sample
 	// Gap says that the location's last Size events are missing, from ID nanoseconds ago.
 	Gap
+	// Sent completes a send that was flagged [Awaited], inside the call that waits for it.
+	Sent
+	// Post says that the receive of a message was posted Size nanoseconds ago, inside an
+	// earlier call. It comes before its Receive, but files may tell only just before.
+	// A Receive without one was posted by the region that it is in.
+	Post
 )
 
 func (k Kind) String() string {
-	if k < Enter || k > Gap {
+	if k < Enter || k > Post {
 		return "unknown"
 	}
-	return [...]string{"enter", "leave", "send", "receive", "value", "sample", "gap"}[k-Enter]
+	return [...]string{"enter", "leave", "send", "receive", "value", "sample", "gap", "sent", "post"}[k-Enter]
 }
 
 // Flags qualify an event.
@@ -49,6 +56,12 @@ const (
 	Inexact
 	// Whole values are in Size, exactly.
 	Whole
+	// Awaited sends may have to wait for their receiver, and a [Sent] follows them.
+	Awaited
+	// Root marks the Enter of a collective's root.
+	Root
+	// Empty marks the Enter of a collective in which the location receives no data.
+	Empty
 )
 
 // An Event is something that happened at one location. Location and Ref index the [Definitions].
@@ -71,7 +84,8 @@ func (e *Event) Float() float64 {
 }
 
 // A Stream gives the events of a run in order of time. At each location regions
-// nest properly, and all are left by the end.
+// nest properly, and all are left by the end. A location lives from its first event to
+// its last, and works in that time unless its innermost region has another role.
 type Stream interface {
 	// Next returns some more events, which are valid until the next call, or io.EOF.
 	Next() ([]Event, error)

@@ -2,9 +2,9 @@ package trace
 
 // A Summary counts what a stream holds.
 type Summary struct {
-	Events   int64          // recorded ones; inferred ones are not counted
-	ByKind   [Gap + 1]int64 // the same, by kind
-	Contexts int            // distinct paths of nested regions, by their short names, and of sampled frames
+	Events   int64           // recorded ones; inferred ones are not counted
+	ByKind   [Post + 1]int64 // the same, by kind
+	Contexts int             // distinct paths of nested regions, by their short names, and of sampled frames
 }
 
 // Summarize reads s to its end.
