@@ -5,10 +5,16 @@ import (
 	"os"
 	"strings"
 
+	"github.com/sdekit/sdekit/analysis/caliper"
+	"github.com/sdekit/sdekit/analysis/cube"
 	"github.com/sdekit/sdekit/analysis/folded"
+	"github.com/sdekit/sdekit/analysis/hpctoolkit"
 	"github.com/sdekit/sdekit/analysis/pprof"
 	"github.com/sdekit/sdekit/analysis/profile"
+	"github.com/sdekit/sdekit/analysis/sdetrace"
 	"github.com/sdekit/sdekit/analysis/store"
+	"github.com/sdekit/sdekit/analysis/trace"
+	"github.com/sdekit/sdekit/analysis/traceprofile"
 )
 
 // headSize is how much of a file, once unzipped, a format is recognised by.
@@ -29,6 +35,10 @@ type format struct {
 // formats are tried in order, so those with the vaguest heads come last.
 var formats = []format{
 	{kind: "store", folder: store.Is, open: opener(store.Open)},
+	{kind: "HPCToolkit database", head: hpctoolkit.Recognize, folder: holds("meta.db"), open: opener(hpctoolkit.Read)},
+	{kind: "sdekit trace", head: sdetrace.Recognize, open: opener(profileOfTrace)},
+	{kind: "Cube", head: cube.Recognize, read: cube.Read},
+	{kind: "Caliper JSON", head: caliper.Recognize, read: caliper.Read},
 	{kind: "pprof", head: pprof.Recognize, read: pprof.Read},
 	{kind: "folded stacks", head: folded.Recognize, read: folded.Read},
 }
@@ -36,6 +46,15 @@ var formats = []format{
 // opener adapts a function that returns its own type of source.
 func opener[S profile.Source](open func(string) (S, error)) func(string) (profile.Source, error) {
 	return func(path string) (profile.Source, error) { return open(path) }
+}
+
+func profileOfTrace(path string) (*profile.Profile, error) {
+	r, err := sdetrace.Open(trace.Window{}, path)
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
+	return traceprofile.Read(r)
 }
 
 // holds recognises a folder by how the name of one of its files ends.
