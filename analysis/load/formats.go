@@ -30,13 +30,15 @@ type format struct {
 
 	read func(io.Reader) (*profile.Profile, error) // from unzipped bytes, which may come through a pipe
 	open func(path string) (profile.Source, error) // the source is closed if it is an io.Closer; errors name the path
+
+	trace func(window trace.Window, paths ...string) (trace.Reader, error) // of a run's processes together
 }
 
 // formats are tried in order, so those with the vaguest heads come last.
 var formats = []format{
 	{kind: "store", folder: store.Is, open: opener(store.Open)},
 	{kind: "HPCToolkit database", head: hpctoolkit.Recognize, folder: holds("meta.db"), open: opener(hpctoolkit.Read)},
-	{kind: "sdekit trace", head: sdetrace.Recognize, open: opener(profileOfTrace)},
+	{kind: "sdekit trace", head: sdetrace.Recognize, trace: tracer(sdetrace.Open)},
 	{kind: "Cube", head: cube.Recognize, read: cube.Read},
 	{kind: "Caliper JSON", head: caliper.Recognize, read: caliper.Read},
 	{kind: "pprof", head: pprof.Recognize, read: pprof.Read},
@@ -48,8 +50,19 @@ func opener[S profile.Source](open func(string) (S, error)) func(string) (profil
 	return func(path string) (profile.Source, error) { return open(path) }
 }
 
-func profileOfTrace(path string) (*profile.Profile, error) {
-	r, err := sdetrace.Open(trace.Window{}, path)
+// tracer adapts a function that returns its own type of reader.
+func tracer[R trace.Reader](open func(trace.Window, ...string) (R, error)) func(trace.Window, ...string) (trace.Reader, error) {
+	return func(window trace.Window, paths ...string) (trace.Reader, error) { return open(window, paths...) }
+}
+
+func (f *format) isTrace() bool { return f != nil && f.read == nil && f.open == nil }
+
+// profile opens a file or folder that is not read as a stream.
+func (f *format) profile(path string) (profile.Source, error) {
+	if !f.isTrace() {
+		return f.open(path)
+	}
+	r, err := f.trace(trace.Window{}, path)
 	if err != nil {
 		return nil, err
 	}

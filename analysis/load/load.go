@@ -108,7 +108,7 @@ func open(path string) (Opened, error) {
 		}
 		defer file.Close()
 		if f := ofFolder(path); f != nil {
-			source, err := f.open(path)
+			source, err := f.profile(path)
 			return Opened{Source: source, Kind: f.kind}, err
 		}
 	}
@@ -120,7 +120,7 @@ func open(path string) (Opened, error) {
 		if ofHead(peek(path)) != f {
 			return Opened{}, fmt.Errorf("%s: this kind of input (%s) is read only from plain files, not zipped or piped", path, f.kind)
 		}
-		source, err := f.open(path)
+		source, err := f.profile(path)
 		return Opened{Source: source, Kind: f.kind}, err
 	}
 	p, err := f.read(content)

@@ -95,6 +95,12 @@ type Stream interface {
 	Status() Status
 }
 
+// A Reader is a stream from files.
+type Reader interface {
+	Stream
+	io.Closer
+}
+
 // A Status says how far a trace can be trusted.
 type Status struct {
 	Incomplete bool     // its file was cut off or damaged

@@ -21,7 +21,6 @@ import (
 	"github.com/sdekit/sdekit/analysis/tabular"
 	"github.com/sdekit/sdekit/analysis/trace"
 	"github.com/sdekit/sdekit/internal/draft"
-	"github.com/sdekit/sdekit/internal/tracefile"
 )
 
 // A profileWriter writes the metrics given, or else those that suit its format.
@@ -75,7 +74,7 @@ JSON takes many times the room of a trace, so choose a window of a long one.`,
 		if strings.HasSuffix(name, ".pb.gz") {
 			extension = ".pb.gz"
 		}
-		if extension == otf2.Extension || extension == ".json" && isTrace(paths[0]) {
+		if extension == otf2.Extension || extension == ".json" && load.IsTrace(paths[0]) {
 			for _, f := range profileFlags {
 				if f.Changed {
 					return usageError(cmd, "--%s is for profiles, and %s takes a trace's events", f.Name, *target)
@@ -128,20 +127,6 @@ func writeTrace(path, extension string, first *sdetrace.Reader) error {
 		return err
 	}
 	return otf2.Write(path, first, second)
-}
-
-// isTrace reads from no pipe, whose bytes would be lost.
-func isTrace(path string) bool {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return false
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	head, _ := io.ReadAll(io.LimitReader(file, int64(len(tracefile.Magic))))
-	return string(head) == tracefile.Magic
 }
 
 func checkNotInput(output string, inputs []string) error {

@@ -22,6 +22,15 @@ func TestInfo(t *testing.T) {
 	contains(t, inProcess(t, "info", "--format", "csv", cut, smallTrace), "\n8,4,20,false,0,2,")
 }
 
+func TestInfoOfAProfile(t *testing.T) {
+	stacks := filepath.Join(t.TempDir(), "stacks")
+	if err := os.WriteFile(stacks, []byte("a;b 5\na;c 2\n"), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	contains(t, inProcess(t, "info", "--format", "csv", stacks), "locations,contexts,events,complete,metrics,kind\n1,3,0,true,1,folded stacks\n")
+	contains(t, inProcess(t, "info", "--format", "csv", "--metrics", stacks), "\nsamples,,7,true\n")
+}
+
 func TestConvert(t *testing.T) {
 	base := filepath.Join(t.TempDir(), "out")
 	inProcess(t, "convert", smallTrace, "--from", "25ns", "-o", base+".json")
@@ -42,8 +51,8 @@ func TestTraceCommandsRefuse(t *testing.T) {
 	}
 	for want, args := range map[string][]string{
 		"name a file":           {"info"},
-		"not an sdetrace file":  {"info", out},
-		"not a regular file":    {"info", "."},
+		"of no known kind":      {"info", out},
+		"not an sdetrace file":  {"info", smallTrace, out},
 		"ends in .json or":      {"convert", smallTrace, "-o", out + ".txt"},
 		"input and the output":  {"convert", out, "-o", out},
 		"outside the trace":     {"convert", smallTrace, "--from", "1h", "-o", out},
