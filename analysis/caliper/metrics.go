@@ -33,6 +33,9 @@ func (t *table) addMetrics(b *profile.Builder, nodes []profile.Node, locations [
 		if slices.Contains(b.Metrics, m) {
 			m.Name = name
 		}
+		if slices.Contains(b.Metrics, m) { // or the two columns would add up
+			m.Name = fmt.Sprintf("%s (column %d)", name, column+1)
+		}
 		metric, outside := b.AddMetric(m), 0.0
 		if m.Unit == "s" && b.Metrics[b.Default].Unit != "s" {
 			b.Default = metric
