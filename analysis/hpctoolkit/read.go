@@ -7,7 +7,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"strings"
+	"slices"
 
 	"github.com/sdekit/sdekit/analysis/internal/inclusive"
 	"github.com/sdekit/sdekit/analysis/internal/runinfo"
@@ -23,7 +23,7 @@ const (
 // Recognize reports whether a file that begins with these bytes is one of a database's.
 func Recognize(head []byte) bool {
 	tag, ok := bytes.CutPrefix(head, []byte(magic))
-	return ok && len(tag) > 4 && tag[4] < ' ' && strings.Contains("meta prof ctxt trce", string(tag[:4]))
+	return ok && len(tag) > 4 && tag[4] < ' ' && slices.Contains([]string{"meta", "prof", "ctxt", "trce"}, string(tag[:4]))
 }
 
 // Read reads the database in a folder, from its meta.db and profile.db.
