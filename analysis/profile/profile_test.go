@@ -64,8 +64,8 @@ func TestGraftAndChildrenKeepPaths(t *testing.T) {
 
 func TestMetricNames(t *testing.T) {
 	shape := profile.Shape{Metrics: []profile.Metric{{Name: "visits"}, {Name: "CPUTIME", Unit: "s"}}, Default: 1}
-	for name, want := range map[string]int{"": 1, " Time": 1, "cputime": 1, "Visits": 0} {
-		if got, err := shape.Metric(name); got != want || err != nil {
+	for name, want := range map[string]int{"": 1, "Time": 1, "cputime": 1, "Visits": 0} {
+		if got, err := shape.Metric(" " + name); got != want || err != nil {
 			t.Errorf("%q is %d, %v", name, got, err)
 		}
 	}

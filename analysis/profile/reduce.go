@@ -3,7 +3,6 @@ package profile
 import (
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/sdekit/sdekit/internal/glob"
 )
@@ -99,35 +98,4 @@ func callSites(t *Tree) []bool {
 		sites[parent] = kind == Line || kind == Instruction
 	}
 	return sites
-}
-
-// presets have the patterns of libraries' functions and modules.
-var presets = map[string][]string{
-	"go": {"runtime.*", "runtime/internal/*", "internal/*", "gcWriteBarrier*", "aeshash*", "memeqbody", "cmpbody", "indexbytebody"},
-	"mpi": {"MPI_*", "PMPI_*", "mpi_*", "pmpi_*", "MPID*", "MPIR_*", "MPIC_*", "ompi_*", "opal_*", "mca_*",
-		"libmpi*", "libopen-pal*", "libopen-rte*", "libpmi*", "libuc*.so*", "libfabric*", "libpsm*", "libibverbs*", "libmlx*"},
-	"openmp": {"GOMP_*", "gomp_*", "omp_*", "__kmp*", "kmp_*", "ompt_*", "libgomp*", "libomp.*", "libomptarget*", "libiomp*"},
-	"cuda":   {"cuda*", "__cuda*", "cuLaunch*", "cuMem*", "cuCtx*", "cuStream*", "cuEvent*", "cuModule*", "cupti*", "libcuda*", "libcupti*", "libnvidia*"},
-}
-
-// internals marks the contexts of a library that it called itself.
-func internals(t *Tree, libraries []string) []bool {
-	marks := make([]bool, t.Len())
-	for _, library := range libraries {
-		patterns, isPreset := presets[strings.ToLower(library)]
-		if !isPreset {
-			patterns = []string{library}
-		}
-		belongs := t.matchFrames(func(f *Frame) bool {
-			module := f.Module[strings.LastIndexAny(f.Module, `/\`)+1:]
-			return matchesAny(patterns, f.Name) || module != "" && matchesAny(patterns, module)
-		})
-		inside := make([]bool, t.Len())
-		for n := Node(1); int(n) < t.Len(); n++ {
-			entered := inside[t.Parent(n)]
-			inside[n] = belongs[t.FrameID(n)] || entered && t.Frame(n).isInFunction()
-			marks[n] = marks[n] || entered && inside[n]
-		}
-	}
-	return marks
 }

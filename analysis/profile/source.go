@@ -12,6 +12,15 @@ type Metric struct {
 	Unit string // "s" for any time, "By" for bytes, empty for a count
 }
 
+// Outranks reports whether m is the default metric when profiles with the defaults m and
+// other are combined, in either order: a time wins, and otherwise the first by name.
+func (m Metric) Outranks(other Metric) bool {
+	if isTime := m.Unit == "s"; isTime != (other.Unit == "s") {
+		return isTime
+	}
+	return m.Name < other.Name
+}
+
 // A Shape is all of a profile but its values.
 type Shape struct {
 	Tree      *Tree

@@ -27,6 +27,9 @@ func newPlaces(all []Location, chosen []int32, perRank bool) *places {
 		if perRank {
 			name = Nowhere
 			name.Host, name.Rank = all[i].Host, all[i].Rank
+			if name.Rank == None { // only names tell such processes apart
+				name.Name = all[i].Name
+			}
 			if earlier, known := ranks[name]; known {
 				p.of[i] = earlier
 				continue

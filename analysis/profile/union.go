@@ -31,12 +31,9 @@ func Union(sources ...Source) (*Profile, error) {
 	return b.Profile(), nil
 }
 
-// include adds the values of s. The first source that has metrics chooses the default.
+// include adds the values of s.
 func (b *Builder) include(s Source) error {
 	shape := s.Shape()
-	if len(b.Metrics) == 0 {
-		b.Default = shape.Default
-	}
 	nodes, locations := b.Tree.Graft(shape.Tree), make([]int32, len(shape.Locations))
 	for i, l := range shape.Locations {
 		locations[i] = b.AddLocation(l)
@@ -47,6 +44,9 @@ func (b *Builder) include(s Source) error {
 			return fmt.Errorf("metric %q has the unit %q in one profile and %q in another", m.Name, earlier[i].Unit, m.Unit)
 		}
 		to := b.AddMetric(m)
+		if from == shape.Default && (len(earlier) == 0 || m.Outranks(b.Metrics[b.Default])) {
+			b.Default = to
+		}
 		if err := eachOwnValue(s, from, func(n Node, l int32, x float64) { b.Add(to, nodes[n], locations[l], x) }); err != nil {
 			return err
 		}
