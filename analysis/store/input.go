@@ -74,6 +74,9 @@ func identify(path string, source profile.Source) ([]inputRow, error) {
 	if err != nil {
 		return nil, err
 	}
+	if target, err := filepath.EvalSymlinks(absolute); err == nil { // an input need not be a file
+		absolute = target
+	}
 	hasHost := slices.ContainsFunc(shape.Locations, func(l profile.Location) bool { return l.Host != "" })
 	for _, l := range shape.Locations {
 		if !hasHost && (l.Rank == profile.None || l.Name != "") {
@@ -82,20 +85,26 @@ func identify(path string, source profile.Source) ([]inputRow, error) {
 		k = k.location(l)
 	}
 	for _, f := range shape.Tree.Frames() {
-		k = k.text(f.Name)
+		k = k.frame(f)
+	}
+	for n := profile.Node(1); int(n) < shape.Tree.Len(); n++ {
+		k = k.number(int64(shape.Tree.Parent(n))).number(int64(shape.Tree.FrameID(n)))
 	}
 	hash := sha256.New()
 	hash.Write(k)
 	for metric, m := range shape.Metrics {
-		sums, err := source.Sum(metric, nil)
+		hash.Write(k[:0].text(m.Name).text(m.Unit))
+		err := source.Scan(profile.Selection{Metric: metric}, func(b *profile.Block) error {
+			k = k[:0].number(int64(b.Node)).number(int64(len(b.Locations)))
+			for i, l := range b.Locations {
+				k = k.number(int64(l)).number(int64(math.Float64bits(b.Self[i])))
+			}
+			hash.Write(k)
+			return nil
+		})
 		if err != nil {
 			return nil, err
 		}
-		k = k[:0].text(m.Name)
-		for _, x := range sums {
-			k = k.number(int64(math.Float64bits(x)))
-		}
-		hash.Write(k)
 	}
 	return []inputRow{{digest(hash.Sum(nil)), validText(path), string(metadata)}}, nil
 }

@@ -65,7 +65,7 @@ func (d *description) add(other description) ([]int, error) {
 			return nil, fmt.Errorf("the metric %q has the unit %q here and %q elsewhere", m.Name, m.Unit, unit)
 		}
 		indexes[i] = at
-		if i == other.Default && (first || m.outranks(d.Metrics[d.Default])) {
+		if i == other.Default && (first || profile.Metric(m).Outranks(profile.Metric(d.Metrics[d.Default]))) {
 			d.Default = at
 		}
 	}
@@ -84,14 +84,6 @@ func (d *description) add(other description) ([]int, error) {
 		}
 	}
 	return indexes, nil
-}
-
-// outranks picks between two inputs' default metrics, whichever came first.
-func (m metric) outranks(other metric) bool {
-	if isTime := m.Unit == "s"; isTime != (other.Unit == "s") {
-		return isTime
-	}
-	return m.Name < other.Name
 }
 
 // readManifest also checks that the part is all there.
