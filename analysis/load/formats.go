@@ -31,6 +31,8 @@ type format struct {
 	read func(io.Reader) (*profile.Profile, error) // from unzipped bytes, which may come through a pipe
 	open func(path string) (profile.Source, error) // the source is closed if it is an io.Closer; errors name the path
 
+	readLines func(io.Reader) (*profile.Profile, error) // read with source lines, where those cost extra
+
 	trace func(window trace.Window, paths ...string) (trace.Reader, error) // of a run's processes together
 }
 
@@ -41,7 +43,7 @@ var formats = []format{
 	{kind: "sdekit trace", head: sdetrace.Recognize, trace: tracer(sdetrace.Open)},
 	{kind: "Cube", head: cube.Recognize, read: cube.Read},
 	{kind: "Caliper JSON", head: caliper.Recognize, read: caliper.Read},
-	{kind: "pprof", head: pprof.Recognize, read: pprof.Read},
+	{kind: "pprof", head: pprof.Recognize, read: pprof.Read, readLines: pprof.Options{Lines: true}.Read},
 	{kind: "folded stacks", head: folded.Recognize, read: folded.Read},
 }
 

@@ -15,11 +15,39 @@ var recorded = []string{"profile.pb.gz", "regions.pb.gz", "trace.sdetrace"}
 type Input struct {
 	Path  string
 	apart bool // it is one of several
+	lines bool
 }
 
 // Inputs lists what some paths stand for, each once. A folder of processes gives a
 // file for each, and any file of an HPCToolkit database gives its folder.
-func Inputs(paths ...string) ([]Input, error) { return list(paths, recorded) }
+// A folder of no known kind gives its files that are not hidden.
+func Inputs(paths ...string) ([]Input, error) {
+	var all []string
+	for _, path := range paths {
+		all = append(all, filesOrSelf(path)...)
+	}
+	return list(all, recorded)
+}
+
+// filesOrSelf leaves out inner folders, where a store of the same files may be.
+func filesOrSelf(path string) (files []string) {
+	if info, err := os.Stat(path); err != nil || !info.IsDir() || ofFolder(path) != nil {
+		return []string{path}
+	}
+	if _, err := processes(path, recorded); err == nil {
+		return []string{path}
+	}
+	entries, _ := os.ReadDir(path) // list reports it
+	for _, e := range entries {
+		if !e.IsDir() && e.Name()[0] != '.' {
+			files = append(files, filepath.Join(path, e.Name()))
+		}
+	}
+	if files == nil {
+		return []string{path}
+	}
+	return files
+}
 
 func list(paths, wanted []string) ([]Input, error) {
 	var inputs []Input

@@ -40,8 +40,19 @@ func (o Opened) Close() error {
 }
 
 // Profile reads a run. Several inputs are read in parallel, and give their union.
-func Profile(paths ...string) (Opened, error) {
+func Profile(paths ...string) (Opened, error) { return Options{}.Profile(paths...) }
+
+// Options say how to read a run.
+type Options struct {
+	Lines bool // keep the source lines of pprof files; other formats always keep theirs
+}
+
+// Profile is the function [Profile] with options.
+func (o Options) Profile(paths ...string) (Opened, error) {
 	inputs, err := Inputs(paths...)
+	for i := range inputs {
+		inputs[i].lines = o.Lines
+	}
 	switch {
 	case err != nil:
 		return Opened{}, err
@@ -89,7 +100,7 @@ func openAll(inputs []Input) ([]Opened, error) {
 // Open reads the input. If it is one of several, its locations that have neither
 // host nor rank are named after it.
 func (in Input) Open() (Opened, error) {
-	o, err := open(in.Path)
+	o, err := open(in.Path, in.lines)
 	if err != nil {
 		return Opened{}, err
 	}
@@ -99,7 +110,7 @@ func (in Input) Open() (Opened, error) {
 	return o, nil
 }
 
-func open(path string) (Opened, error) {
+func open(path string, lines bool) (Opened, error) {
 	file := os.Stdin
 	if path != Stdin {
 		var err error
@@ -123,7 +134,11 @@ func open(path string) (Opened, error) {
 		source, err := f.profile(path)
 		return Opened{Source: source, Kind: f.kind}, err
 	}
-	p, err := f.read(content)
+	read := f.read
+	if lines && f.readLines != nil {
+		read = f.readLines
+	}
+	p, err := read(content)
 	if err != nil {
 		return Opened{}, fmt.Errorf("%s: %w", path, err)
 	}

@@ -18,6 +18,7 @@ import (
 type profileInput struct {
 	metric, locations string
 	reduction         *profile.Reduction
+	loading           load.Options
 }
 
 // newProfileInput gives cmd the flags --metric and --locations, and those of reduction.
@@ -44,8 +45,8 @@ func newReduction(cmd *cobra.Command) *profile.Reduction {
 
 // functionsOnly charges loops and lines to their functions, unless the flag --lines is given.
 func (in *profileInput) functionsOnly(cmd *cobra.Command) *profileInput {
-	lines := cmd.Flags().Bool("lines", false, "keep loops and lines apart from their functions, where the profile has them")
-	cmd.PreRun = func(*cobra.Command, []string) { in.reduction.FunctionsOnly = !*lines }
+	cmd.Flags().BoolVar(&in.loading.Lines, "lines", false, "keep loops and lines apart from their functions, where the profile has them")
+	cmd.PreRun = func(*cobra.Command, []string) { in.reduction.FunctionsOnly = !in.loading.Lines }
 	return in
 }
 
@@ -68,7 +69,7 @@ func (in *profileInput) open(cmd *cobra.Command, paths ...string) (*chosenProfil
 
 // read is open without the notes, and is safe for concurrent use.
 func (in *profileInput) read(paths ...string) (*chosenProfile, error) {
-	opened, err := load.Profile(paths...)
+	opened, err := in.loading.Profile(paths...)
 	if err != nil {
 		return nil, err
 	}
