@@ -30,7 +30,7 @@ var presets = map[string]library{
 }
 
 var system = library{modules: []string{"libc.so*", "libc-*", "libpthread*", "librt.so*", "librt-*", "libdl.so*", "libdl-*", "libnuma*",
-	"ld-*.so*", "*vdso*", "[kernel*", "*vmlinux*"}}
+	"ld-*.so*", "*vdso*", "[kernel*", "*vmlinux*", "libhpcrun*", "libmonitor*"}} // the last two wrap libc for HPCToolkit
 
 func (l library) has(f *Frame) bool {
 	module := f.Module[strings.LastIndexAny(f.Module, `/\`)+1:]

@@ -11,6 +11,7 @@ import (
 func TestPresetsOfInternals(t *testing.T) {
 	for _, c := range []struct{ library, stack, want string }{ // a frame is name@module
 		{"mpi", "main@mpi_hello solve@mpi_hello MPI_Wait@libmpi.so.40 progress@mca_btl_vader.so poll@libc.so.6", "main;solve;MPI_Wait"},
+		{"mpi", "main@app MPI_Send@/lib/libmpi.so poll@libhpcrun.so __poll@/lib/libc.so.6", "main;MPI_Send"},
 		{" mpi", "MPI_Reduce@libmpi.so qsort@libc-2.28.so op@app memcpy@libc-2.28.so", "MPI_Reduce;op;memcpy"},
 		{"openmp", "start_thread@libc.so.6 gomp_thread_start@libgomp.so.1 f._omp_fn.0@omp_test g@omp_test GOMP_barrier@libgomp.so.1 syscall@libc.so.6",
 			"start_thread;gomp_thread_start;f._omp_fn.0;g;GOMP_barrier"},
@@ -21,7 +22,7 @@ func TestPresetsOfInternals(t *testing.T) {
 		b, leaf := profile.NewBuilder(), profile.Root
 		for frame := range strings.FieldsSeq(c.stack) {
 			name, module, _ := strings.Cut(frame, "@")
-			leaf = b.Tree.Child(leaf, b.Tree.Intern(profile.Frame{Name: name, Module: "/opt/" + module}))
+			leaf = b.Tree.Child(leaf, b.Tree.Intern(profile.Frame{Name: name, Module: module}))
 		}
 		tree := orPanic(profile.Reduce(b.Profile(), profile.Reduction{Internals: []string{c.library}})).Shape().Tree
 		if got := profiletest.Path(tree, profile.Node(tree.Len()-1)); got != c.want {
@@ -57,5 +58,18 @@ func TestDefaultMetricOfUnionInAnyOrder(t *testing.T) {
 		if shape := orPanic(profile.Union(sources...)).Shape(); shape.Metrics[shape.Default].Name != "cpu" {
 			t.Errorf("the default of %v is number %d", shape.Metrics, shape.Default)
 		}
+	}
+}
+
+func TestTiesForWorstGoToTheLowestRanks(t *testing.T) {
+	b := profile.NewBuilder()
+	m, f := b.AddMetric(profile.Metric{Name: "samples"}), b.Tree.Child(profile.Root, b.Tree.Intern(profile.Frame{Name: "f"}))
+	for rank := 8; rank >= 0; rank-- { // a store's parts come in any order
+		b.Add(m, f, b.AddLocation(profiletest.Rank(rank)), 1)
+	}
+	p := b.Profile()
+	worst := orPanic(profile.Imbalance(p, orPanic(p.Shape().Measure("")), profile.ImbalanceOptions{})).Rows[0].Worst
+	if len(worst) != 5 || worst[0].Location.Rank != 0 || worst[4].Location.Rank != 4 {
+		t.Errorf("got %v", worst)
 	}
 }

@@ -45,7 +45,7 @@ func newSpread(n Node, names []Location, at []int32, values []float64, zeros int
 			negatives++
 		}
 		rank := len(s.Worst)
-		for rank > 0 && x > s.Worst[rank-1].Value {
+		for rank > 0 && (x > s.Worst[rank-1].Value || x == s.Worst[rank-1].Value && names[at[i]].Compare(s.Worst[rank-1].Location) < 0) {
 			rank--
 		}
 		if rank < worst {
