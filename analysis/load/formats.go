@@ -33,7 +33,7 @@ type format struct {
 
 	readLines func(io.Reader) (*profile.Profile, error) // read with source lines, where those cost extra
 
-	trace func(window trace.Window, paths ...string) (trace.Reader, error) // of a run's processes together
+	trace func(window trace.Window, paths ...string) (trace.Reader, error) // of a run's processes together; see tracer and cut
 }
 
 // formats are tried in order, so those with the vaguest heads come last.
@@ -59,12 +59,12 @@ func tracer[R trace.Reader](open func(trace.Window, ...string) (R, error)) func(
 
 func (f *format) isTrace() bool { return f != nil && f.read == nil && f.open == nil }
 
-// profile opens a file or folder that is not read as a stream.
-func (f *format) profile(path string) (profile.Source, error) {
+// profile opens a file or folder that is not read as a stream, or the files of one trace.
+func (f *format) profile(paths ...string) (profile.Source, error) {
 	if !f.isTrace() {
-		return f.open(path)
+		return f.open(paths[0])
 	}
-	r, err := f.trace(trace.Window{}, path)
+	r, err := f.trace(trace.Window{}, paths...)
 	if err != nil {
 		return nil, err
 	}

@@ -61,6 +61,9 @@ func (o Options) Profile(paths ...string) (Opened, error) {
 	case len(inputs) == 1:
 		return inputs[0].Open()
 	}
+	if o, ok, err := ofOneTrace(inputs); ok {
+		return o, err
+	}
 	parts, err := openAll(inputs)
 	var sources []profile.Source
 	var kinds []string
@@ -77,6 +80,19 @@ func (o Options) Profile(paths ...string) (Opened, error) {
 	}
 	slices.Sort(kinds)
 	return Opened{Source: union, Kind: strings.Join(slices.Compact(kinds), ", ")}, nil
+}
+
+// ofOneTrace reads the traces of a run's processes together, since messages pass between them.
+func ofOneTrace(inputs []Input) (o Opened, ok bool, err error) {
+	f, paths := formatOf(inputs[0].Path), make([]string, len(inputs))
+	for i, in := range inputs {
+		if !f.isTrace() || formatOf(in.Path) != f {
+			return Opened{}, false, nil
+		}
+		paths[i] = in.Path
+	}
+	source, err := f.profile(paths...)
+	return Opened{Source: source, Kind: f.kind}, true, err
 }
 
 // openAll stops at an error, and returns that of the earliest input.
@@ -128,8 +144,8 @@ func open(path string, lines bool) (Opened, error) {
 		return Opened{}, fmt.Errorf("%s: %w", path, err)
 	}
 	if f.read == nil {
-		if ofHead(peek(path)) != f {
-			return Opened{}, fmt.Errorf("%s: this kind of input (%s) is read only from plain files, not zipped or piped", path, f.kind)
+		if formatOf(path) != f {
+			return Opened{}, fmt.Errorf("%s: this kind of input (%s) is read only from regular files, not from a pipe", path, f.kind)
 		}
 		source, err := f.profile(path)
 		return Opened{Source: source, Kind: f.kind}, err

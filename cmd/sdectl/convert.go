@@ -80,7 +80,12 @@ JSON takes many times the room of a trace, so choose a window of a long one.`,
 					return usageError(cmd, "--%s is for profiles, and %s takes a trace's events", f.Name, *target)
 				}
 			}
-			return in.read(cmd, paths, func(r *sdetrace.Reader) error { return writeTrace(*target, extension, r) })
+			return in.read(cmd, paths, func(t *openTrace) error {
+				if extension != otf2.Extension {
+					return draft.Write(*target, func(w io.Writer) error { return chrometrace.Write(w, t) })
+				}
+				return writeOTF2(*target, t, in.window, paths)
+			})
 		}
 		write := profileWriters[extension]
 		if write == nil {
@@ -118,14 +123,18 @@ func (write profileWriter) toFile(path string, s profile.Source, r profile.Reduc
 	})
 }
 
-func writeTrace(path, extension string, first *sdetrace.Reader) error {
-	if extension != otf2.Extension {
-		return draft.Write(path, func(w io.Writer) error { return chrometrace.Write(w, first) })
+// writeOTF2 reads the trace twice. Only our own may grow in between.
+func writeOTF2(path string, first *openTrace, window trace.Window, paths []string) (err error) {
+	var second trace.Reader
+	if ours, ok := first.Reader.(*sdetrace.Reader); ok {
+		second, err = ours.Again()
+	} else {
+		second, err = load.Trace(window, paths...)
 	}
-	second, err := first.Again()
 	if err != nil {
 		return err
 	}
+	defer second.Close()
 	return otf2.Write(path, first, second)
 }
 

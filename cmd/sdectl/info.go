@@ -5,7 +5,6 @@ import (
 
 	"github.com/sdekit/sdekit/analysis/load"
 	"github.com/sdekit/sdekit/analysis/profile"
-	"github.com/sdekit/sdekit/analysis/sdetrace"
 	"github.com/sdekit/sdekit/analysis/trace"
 	"github.com/sdekit/sdekit/internal/table"
 	"github.com/sdekit/sdekit/internal/termtext"
@@ -35,7 +34,7 @@ tracer dropped are counted as lost. Neither changes the exit status.`,
 			}
 			return profileInfo(cmd, out, paths, *metrics)
 		}
-		return in.read(cmd, paths, func(s *sdetrace.Reader) error {
+		return in.read(cmd, paths, func(s *openTrace) error {
 			return out.write(cmd, infoColumns, func(t *table.Writer) error { return addInfo(t, s) })
 		})
 	}

@@ -52,7 +52,7 @@ func TestTraceCommandsRefuse(t *testing.T) {
 	for want, args := range map[string][]string{
 		"name a file":           {"info"},
 		"of no known kind":      {"info", out},
-		"not an sdetrace file":  {"info", smallTrace, out},
+		"no trace of a known":   {"info", smallTrace, out},
 		"ends in .json or":      {"convert", smallTrace, "-o", out + ".txt"},
 		"input and the output":  {"convert", out, "-o", out},
 		"outside the trace":     {"convert", smallTrace, "--from", "1h", "-o", out},
