@@ -8,6 +8,7 @@ import (
 	"github.com/sdekit/sdekit/analysis/caliper"
 	"github.com/sdekit/sdekit/analysis/cube"
 	"github.com/sdekit/sdekit/analysis/folded"
+	"github.com/sdekit/sdekit/analysis/gotrace"
 	"github.com/sdekit/sdekit/analysis/hpctoolkit"
 	"github.com/sdekit/sdekit/analysis/pprof"
 	"github.com/sdekit/sdekit/analysis/profile"
@@ -41,6 +42,7 @@ var formats = []format{
 	{kind: "store", folder: store.Is, open: opener(store.Open)},
 	{kind: "HPCToolkit database", head: hpctoolkit.Recognize, folder: holds("meta.db"), open: opener(hpctoolkit.Read)},
 	{kind: "sdekit trace", head: sdetrace.Recognize, trace: tracer(sdetrace.Open)},
+	{kind: "Go execution trace", head: gotrace.Recognize, trace: cut(gotrace.Open)},
 	{kind: "Cube", head: cube.Recognize, read: cube.Read},
 	{kind: "Caliper JSON", head: caliper.Recognize, read: caliper.Read},
 	{kind: "pprof", head: pprof.Recognize, read: pprof.Read, readLines: pprof.Options{Lines: true}.Read},
