@@ -3,6 +3,7 @@ package otf2
 import (
 	"cmp"
 	"errors"
+	"strings"
 
 	"github.com/sdekit/sdekit/analysis/trace"
 )
@@ -11,21 +12,29 @@ import (
 const (
 	processGroup = 1
 	threadKind   = 1
+	gpuKind      = 2
 	metricKind   = 3
 
 	userParadigm     = 1
+	openMPParadigm   = 3
 	mpiParadigm      = 4
 	samplingParadigm = 21
 
-	functionRole   = 1
-	codeRole       = 4
-	barrierRole    = 15
-	messageRole    = 28
-	artificialRole = 31
+	functionRole        = 1
+	codeRole            = 4
+	barrierRole         = 15
+	implicitBarrierRole = 16
+	taskWaitRole        = 22
+	allToAllRole        = 25
+	collectiveRole      = 26
+	messageRole         = 28
+	artificialRole      = 31
 
 	locationsGroup = 4
 	ranksGroup     = 5
+	selfGroup      = 6
 
+	uint64Type      = 4
 	doubleType      = 10
 	uint64Parameter = 2
 	decimal         = 1
@@ -39,6 +48,7 @@ const (
 
 var regionRoles = [trace.Shutdown + 1]byte{
 	trace.Work: functionRole, trace.Wait: codeRole, trace.Flow: messageRole, trace.Barrier: barrierRole, trace.Tracer: artificialRole,
+	trace.Poll: messageRole, trace.AllToAll: allToAllRole, trace.Collective: collectiveRole, trace.Startup: functionRole, trace.Shutdown: functionRole,
 }
 
 // A definer writes the global definitions, and keeps its first error.
@@ -103,20 +113,27 @@ func (d *definer) system() {
 		kind := byte(threadKind)
 		if l.Kind == trace.WholeProcess {
 			kind = metricKind
+		} else if l.Kind == trace.GPUStream {
+			kind = gpuKind
 		}
 		d.add(locationDef, fields{}.ints(i, d.text(l.String())).bytes(kind).numbers(d.locations[i].events).ints(l.Process))
 	}
 }
 
+// regions are described by their roles, which OTF2's own cannot all tell apart.
 func (d *definer) regions() {
 	for i, r := range d.defs.Regions {
-		d.region(i, r.ShortName(), r.String(), r.Library, regionRoles[r.Role], userParadigm)
+		paradigm := byte(userParadigm)
+		if strings.HasPrefix(r.ShortName(), "MPI_") {
+			paradigm = mpiParadigm
+		}
+		d.region(i, r.ShortName(), r.String(), r.Role.String(), r.Library, regionRoles[r.Role], paradigm)
 	}
 }
 
-func (d *definer) region(number int, name, fullName, file string, role, paradigm byte) {
+func (d *definer) region(number int, name, fullName, description, file string, role, paradigm byte) {
 	const unknownOldType = 0
-	f := fields{}.ints(number, d.text(name), d.text("")).bytes(unknownOldType).ints(d.text(file), 0, 0)
+	f := fields{}.ints(number, d.text(name), d.text(description)).bytes(unknownOldType).ints(d.text(file), 0, 0)
 	d.add(regionDef, f.ints(d.text(fullName)).bytes(role, paradigm).ints(0))
 }
 
@@ -166,7 +183,7 @@ func (d *definer) stacks() {
 		if !ok {
 			region = len(d.defs.Regions) + len(functions)
 			functions[name] = region
-			d.region(region, name, name, frame.File, functionRole, samplingParadigm)
+			d.region(region, name, name, "", frame.File, functionRole, samplingParadigm)
 		}
 		d.add(sourceLocationDef, fields{}.ints(i, d.text(frame.File), frame.Line))
 		if f := (fields{}).ints(i, region, i); frame.Caller == 0 {

@@ -18,13 +18,33 @@ const (
 
 // Types of events.
 const (
-	enterEvent     = 12
-	leaveEvent     = 13
-	sendEvent      = 14
-	receiveEvent   = 18
-	metricEvent    = 31
-	parameterEvent = 34 // of an unsigned integer
-	sampleEvent    = 68
+	enterEvent           = 12
+	leaveEvent           = 13
+	sendEvent            = 14
+	startSendEvent       = 15
+	completeSendEvent    = 16
+	startReceiveEvent    = 17
+	receiveEvent         = 18
+	completeReceiveEvent = 19
+	cancelEvent          = 21
+	beginCollectiveEvent = 22
+	endCollectiveEvent   = 23
+	metricEvent          = 31
+	parameterEvent       = 34 // of an unsigned integer
+	beginTeamEvent       = 55
+	endTeamEvent         = 56
+	enterContextEvent    = 66
+	leaveContextEvent    = 67
+	sampleEvent          = 68
+)
+
+// bareEvents has a bit for each type of event that is one number, with no length before it.
+const bareEvents uint32 = 1<<12 | 1<<13 | 1<<16 | 1<<17 | 1<<20 | 1<<21 | 1<<24 | 1<<28 | 1<<29 | 1<<30
+
+// Types of a location's own definitions.
+const (
+	mappingDef     = 5
+	clockOffsetDef = 6
 )
 
 // Types of global definitions.
@@ -38,6 +58,7 @@ const (
 	groupDef          = 18
 	metricMemberDef   = 19
 	metricClassDef    = 20
+	metricInstanceDef = 21
 	communicatorDef   = 22
 	parameterDef      = 23
 	sourceLocationDef = 33

@@ -1,4 +1,3 @@
-// Package otf2 writes a trace as an OTF2 archive, the format of Vampir and Scalasca.
 package otf2
 
 import (
@@ -17,6 +16,9 @@ import (
 
 // Extension ends the name of an archive's anchor file.
 const Extension = ".otf2"
+
+// creator is what the anchor file says wrote it.
+const creator = "sdekit"
 
 // maxUnsaved bounds the bytes of events in memory, over all locations.
 const maxUnsaved = 16 << 20
@@ -250,8 +252,8 @@ func anchorFile(locations int, definitions uint64, status trace.Status) []byte {
 	f := fields{chunkHeader, littleEndian}.text("OTF2").bytes(anchorVersion, traceVersion, 3, 0, 0)
 	f = le.AppendUint64(le.AppendUint64(f, eventChunkSize), definitionChunkSize)
 	f = le.AppendUint64(le.AppendUint64(f.bytes(posix, uncompressed), uint64(locations)), definitions)
-	f = f.text("").text("sdekit").text(strings.Join(status.Notes, "; ")) // machine, creator and description
-	f = le.AppendUint64(le.AppendUint32(f, 0), rand.Uint64())            // no properties, and an identifier
-	f = le.AppendUint32(le.AppendUint32(f, 0), 0)                        // no snapshots or thumbnails
+	f = f.text("").text(creator).text(strings.Join(status.Notes, "; ")) // machine, creator and description
+	f = le.AppendUint64(le.AppendUint32(f, 0), rand.Uint64())           // no properties, and an identifier
+	f = le.AppendUint32(le.AppendUint32(f, 0), 0)                       // no snapshots or thumbnails
 	return f.bytes(fileEnd...).bytes(0)
 }
