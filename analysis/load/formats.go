@@ -10,6 +10,7 @@ import (
 	"github.com/sdekit/sdekit/analysis/folded"
 	"github.com/sdekit/sdekit/analysis/gotrace"
 	"github.com/sdekit/sdekit/analysis/hpctoolkit"
+	"github.com/sdekit/sdekit/analysis/otf2"
 	"github.com/sdekit/sdekit/analysis/pprof"
 	"github.com/sdekit/sdekit/analysis/profile"
 	"github.com/sdekit/sdekit/analysis/sdetrace"
@@ -27,7 +28,7 @@ type format struct {
 	kind string
 
 	head   func(head []byte) bool
-	folder func(dir string) bool // if head is set too, such a file stands for its folder
+	folder func(dir string) bool // if head is set too, a profile's file stands for its folder
 
 	read func(io.Reader) (*profile.Profile, error) // from unzipped bytes, which may come through a pipe
 	open func(path string) (profile.Source, error) // the source is closed if it is an io.Closer; errors name the path
@@ -43,6 +44,7 @@ var formats = []format{
 	{kind: "HPCToolkit database", head: hpctoolkit.Recognize, folder: holds("meta.db"), open: opener(hpctoolkit.Read)},
 	{kind: "sdekit trace", head: sdetrace.Recognize, trace: tracer(sdetrace.Open)},
 	{kind: "Go execution trace", head: gotrace.Recognize, trace: cut(gotrace.Open)},
+	{kind: "OTF2 archive", head: otf2.Recognize, folder: otf2.IsExperiment, trace: cut(otf2.Open)},
 	{kind: "Cube", head: cube.Recognize, read: cube.Read},
 	{kind: "Caliper JSON", head: caliper.Recognize, read: caliper.Read},
 	{kind: "pprof", head: pprof.Recognize, read: pprof.Read, readLines: pprof.Options{Lines: true}.Read},

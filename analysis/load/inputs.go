@@ -77,7 +77,7 @@ func expand(path string, wanted []string) ([]string, error) {
 	case err != nil:
 		return nil, err
 	case info.Mode().IsRegular():
-		if f := ofHead(peek(path)); f != nil && f.folder != nil {
+		if f := ofHead(peek(path)); f != nil && f.folder != nil && !f.isTrace() {
 			return []string{filepath.Dir(path)}, nil
 		}
 		return []string{path}, nil

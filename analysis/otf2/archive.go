@@ -134,9 +134,9 @@ func (a *archive) addRegion(r trace.Region) int32 {
 }
 
 func roleOf(name string, role, paradigm byte) trace.Role {
-	switch {
-	case strings.HasPrefix(name, "MPI_"):
-		return mpi.Role(name)
+	switch mpiRole, isMPI := mpi.Role(name); {
+	case isMPI:
+		return mpiRole
 	case role == barrierRole || role == implicitBarrierRole:
 		return trace.Barrier
 	case role == taskWaitRole && paradigm == openMPParadigm:

@@ -18,7 +18,7 @@ import (
 // Recognize reports whether a file that begins with these bytes is an archive's anchor. It needs 7.
 func Recognize(head []byte) bool { return bytes.HasPrefix(head, []byte("\x03\x42OTF2\x00")) }
 
-// Open reads the archive with this anchor file, or the only one in this folder.
+// Open reads the archive with this anchor file, or the one in an experiment's folder.
 //
 // A location whose events are cut off or damaged ends there, and the status says so. If
 // there are several processes, the events are read once first to compare their clocks.
@@ -26,10 +26,7 @@ func Open(paths ...string) (*Reader, error) {
 	if len(paths) != 1 {
 		return nil, fmt.Errorf("an OTF2 archive is a whole run, so give one, not %d", len(paths))
 	}
-	anchor, err := findAnchor(paths[0])
-	if err != nil {
-		return nil, err
-	}
+	anchor := anchorOf(paths[0])
 	a := &archive{base: strings.TrimSuffix(anchor, filepath.Ext(anchor))}
 	if err := a.readAnchor(anchor); err != nil {
 		return nil, err
@@ -49,24 +46,17 @@ func Open(paths ...string) (*Reader, error) {
 	return newReader(a, shifts), nil
 }
 
-func findAnchor(path string) (string, error) {
-	if info, err := os.Stat(path); err != nil || !info.IsDir() {
-		return path, err
-	}
-	entries, err := os.ReadDir(path)
-	if err != nil {
-		return "", err
-	}
-	var anchors []string
-	for _, e := range entries {
-		if !e.IsDir() && strings.HasSuffix(e.Name(), Extension) {
-			anchors = append(anchors, e.Name())
+// IsExperiment reports whether a folder is one that Score-P or EZTrace made for an archive.
+func IsExperiment(dir string) bool { return anchorOf(dir) != dir }
+
+// anchorOf returns the anchor in an experiment's folder, and any other path as it is.
+func anchorOf(path string) string {
+	for _, name := range []string{"traces.otf2", "eztrace_log.otf2"} {
+		if _, err := os.Stat(filepath.Join(path, name)); err == nil {
+			return filepath.Join(path, name)
 		}
 	}
-	if len(anchors) != 1 {
-		return "", fmt.Errorf("%s holds %d files named *%s; name the one to read", path, len(anchors), Extension)
-	}
-	return filepath.Join(path, anchors[0]), nil
+	return path
 }
 
 func (a *archive) readAnchor(path string) error {
