@@ -15,9 +15,9 @@ import (
 	"github.com/sdekit/sdekit/analysis/folded"
 	"github.com/sdekit/sdekit/analysis/load"
 	"github.com/sdekit/sdekit/analysis/otf2"
+	"github.com/sdekit/sdekit/analysis/parquettrace"
 	"github.com/sdekit/sdekit/analysis/pprof"
 	"github.com/sdekit/sdekit/analysis/profile"
-	"github.com/sdekit/sdekit/analysis/sdetrace"
 	"github.com/sdekit/sdekit/analysis/tabular"
 	"github.com/sdekit/sdekit/analysis/trace"
 	"github.com/sdekit/sdekit/internal/draft"
@@ -52,6 +52,7 @@ Any profile, or that of a trace:
 A trace, event by event:
   .json           Chrome's, for Perfetto, chrome://tracing and speedscope
   .otf2           OTF2, for Vampir and Scalasca; x.otf2 comes with x.def and a folder x
+  .parquet        a table, for DuckDB, Spark and pandas
 
 JSON takes many times the room of a trace, so choose a window of a long one.`,
 		Example: `  sdectl convert profile.cubex -o profile.pb.gz
@@ -74,25 +75,20 @@ JSON takes many times the room of a trace, so choose a window of a long one.`,
 		if strings.HasSuffix(name, ".pb.gz") {
 			extension = ".pb.gz"
 		}
-		if extension == otf2.Extension || extension == ".json" && load.IsTrace(paths[0]) {
+		if extension == otf2.Extension || extension == parquettrace.Extension || extension == ".json" && load.IsTrace(paths[0]) {
 			for _, f := range profileFlags {
 				if f.Changed {
 					return usageError(cmd, "--%s is for profiles, and %s takes a trace's events", f.Name, *target)
 				}
 			}
-			return in.read(cmd, paths, func(t *openTrace) error {
-				if extension != otf2.Extension {
-					return draft.Write(*target, func(w io.Writer) error { return chrometrace.Write(w, t) })
-				}
-				return writeOTF2(*target, t, in.window, paths)
-			})
+			return in.read(cmd, paths, func(t *openTrace) error { return writeTrace(*target, extension, t) })
 		}
 		write := profileWriters[extension]
 		if write == nil {
-			return usageError(cmd, "-o takes a file whose name ends in .json or .otf2 for a trace, and in .pb.gz, .pprof, .folded, .dot, .csv or .json for a profile")
+			return usageError(cmd, "-o takes a file whose name ends in .json, .otf2 or .parquet for a trace, and in .pb.gz, .pprof, .folded, .dot, .csv or .json for a profile")
 		}
 		if in.window != (trace.Window{}) {
-			return usageError(cmd, "--from and --to are for a trace's events, as .json or .otf2")
+			return usageError(cmd, "--from and --to are for a trace's events, as .json, .otf2 or .parquet")
 		}
 		p, err := load.Profile(paths...)
 		if err != nil {
@@ -123,19 +119,19 @@ func (write profileWriter) toFile(path string, s profile.Source, r profile.Reduc
 	})
 }
 
-// writeOTF2 reads the trace twice. Only our own may grow in between.
-func writeOTF2(path string, first *openTrace, window trace.Window, paths []string) (err error) {
-	var second trace.Reader
-	if ours, ok := first.Reader.(*sdetrace.Reader); ok {
-		second, err = ours.Again()
-	} else {
-		second, err = load.Trace(window, paths...)
+func writeTrace(path, extension string, t *openTrace) error {
+	switch extension {
+	case otf2.Extension:
+		second, err := t.again()
+		if err != nil {
+			return err
+		}
+		defer second.Close()
+		return otf2.Write(path, t, second)
+	case parquettrace.Extension:
+		return draft.Write(path, func(w io.Writer) error { return parquettrace.Write(w, t) })
 	}
-	if err != nil {
-		return err
-	}
-	defer second.Close()
-	return otf2.Write(path, first, second)
+	return draft.Write(path, func(w io.Writer) error { return chrometrace.Write(w, t) })
 }
 
 func checkNotInput(output string, inputs []string) error {

@@ -28,6 +28,7 @@ func newRoot() *cobra.Command {
 		SilenceUsage:  true,
 	}
 	root.AddCommand(
+		newBlame(),
 		newConvert(),
 		newDoctor(),
 		newFlat(),

@@ -9,6 +9,7 @@ import (
 
 	"github.com/sdekit/sdekit/analysis/load"
 	"github.com/sdekit/sdekit/analysis/query"
+	"github.com/sdekit/sdekit/analysis/sdetrace"
 	"github.com/sdekit/sdekit/analysis/trace"
 )
 
@@ -42,7 +43,8 @@ func (in *traceInput) withLocations(cmd *cobra.Command) *traceInput {
 type openTrace struct {
 	trace.Reader
 	chosen   trace.Choice
-	filter   string
+	in       *traceInput
+	paths    []string
 	progress *progress
 }
 
@@ -64,9 +66,20 @@ func (t *openTrace) Next() ([]trace.Event, error) {
 				return nil, err
 			}
 		}
-		return nil, fmt.Errorf("none of the trace's %d locations matches %s", len(defs.Locations), t.filter)
+		return nil, fmt.Errorf("none of the trace's %d locations matches %s", len(defs.Locations), t.in.locations)
 	}
 	return nil, err
+}
+
+// again returns the same events from the start. Only our own files may have grown since.
+func (t *openTrace) again() (second *openTrace, err error) {
+	second = &openTrace{progress: t.progress}
+	if ours, ok := t.Reader.(*sdetrace.Reader); ok {
+		second.Reader, err = ours.Again()
+	} else {
+		second.Reader, err = load.Trace(t.in.window, t.paths...)
+	}
+	return second, err
 }
 
 // read has use read the run, and then notes what is missing from it.
@@ -80,7 +93,7 @@ func (in *traceInput) read(cmd *cobra.Command, paths []string, use func(*openTra
 		return err
 	}
 	defer r.Close()
-	t := &openTrace{Reader: r, filter: in.locations, progress: newProgress(cmd, "reading")}
+	t := &openTrace{Reader: r, in: in, paths: paths, progress: newProgress(cmd, "reading")}
 	if in.locations != "" {
 		t.chosen = r.Definitions().Choose(filter.Match)
 	}

@@ -53,7 +53,7 @@ func TestTraceCommandsRefuse(t *testing.T) {
 		"name a file":           {"info"},
 		"of no known kind":      {"info", out},
 		"no trace of a known":   {"info", smallTrace, out},
-		"ends in .json or":      {"convert", smallTrace, "-o", out + ".txt"},
+		"ends in .json, ":       {"convert", smallTrace, "-o", out + ".txt"},
 		"input and the output":  {"convert", out, "-o", out},
 		"outside the trace":     {"convert", smallTrace, "--from", "1h", "-o", out},
 		"no window from 2s to ": {"convert", smallTrace, "--from", "2s", "--to", "1s", "-o", out},
