@@ -11,6 +11,7 @@ import (
 	"github.com/sdekit/sdekit/analysis/gotrace"
 	"github.com/sdekit/sdekit/analysis/hpctoolkit"
 	"github.com/sdekit/sdekit/analysis/otf2"
+	"github.com/sdekit/sdekit/analysis/paraver"
 	"github.com/sdekit/sdekit/analysis/pprof"
 	"github.com/sdekit/sdekit/analysis/profile"
 	"github.com/sdekit/sdekit/analysis/sdetrace"
@@ -45,6 +46,7 @@ var formats = []format{
 	{kind: "sdekit trace", head: sdetrace.Recognize, trace: tracer(sdetrace.Open)},
 	{kind: "Go execution trace", head: gotrace.Recognize, trace: cut(gotrace.Open)},
 	{kind: "OTF2 archive", head: otf2.Recognize, folder: otf2.IsExperiment, trace: cut(otf2.Open)},
+	{kind: "Paraver trace", head: paraver.Recognize, trace: cut(paraver.Open)},
 	{kind: "Cube", head: cube.Recognize, read: cube.Read},
 	{kind: "Caliper JSON", head: caliper.Recognize, read: caliper.Read},
 	{kind: "pprof", head: pprof.Recognize, read: pprof.Read, readLines: pprof.Options{Lines: true}.Read},
