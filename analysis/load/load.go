@@ -27,8 +27,9 @@ const Stdin = "-"
 // Opened is a profile that may still be reading its files.
 type Opened struct {
 	profile.Source
-	Kind   string // of its inputs: "pprof", "store"
-	closer io.Closer
+	Kind       string // of its inputs: "pprof", "store"
+	Incomplete bool   // a process had not finished, as its notes say
+	closer     io.Closer
 }
 
 // Close releases the files.
@@ -79,7 +80,8 @@ func (o Options) Profile(paths ...string) (Opened, error) {
 		return Opened{}, err
 	}
 	slices.Sort(kinds)
-	return Opened{Source: union, Kind: strings.Join(slices.Compact(kinds), ", ")}, nil
+	incomplete := slices.ContainsFunc(parts, func(part Opened) bool { return part.Incomplete })
+	return Opened{Source: union, Kind: strings.Join(slices.Compact(kinds), ", "), Incomplete: incomplete}, nil
 }
 
 // ofOneTrace reads the traces of a run's processes together, since messages pass between them.
@@ -123,6 +125,7 @@ func (in Input) Open() (Opened, error) {
 	if o.closer, _ = o.Source.(io.Closer); in.apart {
 		o.Source = setApart(o.Source, in.Path)
 	}
+	o.markIfUnfinished(in.Path)
 	return o, nil
 }
 

@@ -55,10 +55,9 @@ func profileInfo(cmd *cobra.Command, out *output, paths []string, listMetrics bo
 		columns := []table.Column{{Name: "metric"}, {Name: "unit", Only: table.Programs}, {Name: "total", Number: true}, {Name: "default"}}
 		return out.write(cmd, columns, func(t *table.Writer) error { return addMetrics(t, p) })
 	}
-	// A profile that is cut off or damaged does not open.
 	columns := append(infoColumns[:4:4], table.Column{Name: "metrics", Number: true}, table.Column{Name: "kind"})
 	return out.write(cmd, columns, func(t *table.Writer) error {
-		t.Add(len(shape.Locations), shape.Tree.Len()-1, 0, true, len(shape.Metrics), p.Kind)
+		t.Add(len(shape.Locations), shape.Tree.Len()-1, 0, !p.Incomplete, len(shape.Metrics), p.Kind)
 		return nil
 	})
 }
