@@ -46,6 +46,7 @@ func newRoot() *cobra.Command {
 		newRecord(),
 		newTop(),
 		newScaling(),
+		newEfficiency(),
 	)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usageError(cmd, "%v", err) })
 	addBuiltIns(root)
