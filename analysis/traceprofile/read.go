@@ -48,6 +48,23 @@ type reader struct {
 //
 // A process's goroutines that have the same name, or none, are one location.
 func Read(s trace.Stream) (*profile.Profile, error) {
+	b, err := Walk(s, nil)
+	if err != nil {
+		return nil, err
+	}
+	return b.Profile(), nil
+}
+
+// A Context is a path of regions at one of the profile's locations.
+type Context struct {
+	Node     profile.Node
+	Location int32
+	Index    int32 // small, and different for different contexts
+}
+
+// Walk is [Read] for analyses that add metrics of their own. It calls visit, unless
+// that is nil, with each event and the context that its location is in after it.
+func Walk(s trace.Stream, visit func(*trace.Event, Context)) (*profile.Builder, error) {
 	r := &reader{
 		Builder: profile.NewBuilder(), defs: s.Definitions(),
 		tallies: make([]tally, 1), steps: map[step]int32{}, roots: map[profile.Location]int32{},
@@ -60,7 +77,7 @@ func Read(s trace.Stream) (*profile.Profile, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		r.take(events)
+		r.take(events, visit)
 	}
 	seconds, visits := r.AddMetric(profile.Metric{Name: "time", Unit: "s"}), r.AddMetric(profile.Metric{Name: "visits"})
 	for _, t := range r.tallies {
@@ -75,10 +92,10 @@ func Read(s trace.Stream) (*profile.Profile, error) {
 		r.Metadata["program"] = r.defs.Processes[0].Program
 	}
 	runinfo.Count(&r.Shape)
-	return r.Profile(), nil
+	return r.Builder, nil
 }
 
-func (r *reader) take(events []trace.Event) {
+func (r *reader) take(events []trace.Event, visit func(*trace.Event, Context)) {
 	if missing := len(r.defs.Locations) - len(r.walkers); missing > 0 {
 		r.walkers = append(r.walkers, make([]walker, missing)...)
 	}
@@ -100,6 +117,10 @@ func (r *reader) take(events []trace.Event) {
 			*w = walker{e.Time, t.parent, w.at}
 		case trace.Sample, trace.Value:
 			r.measure(e, t.location)
+		}
+		if visit != nil {
+			t := &r.tallies[w.at]
+			visit(e, Context{t.node, t.location, w.at})
 		}
 	}
 }
