@@ -17,7 +17,7 @@ import (
 	"github.com/sdekit/sdekit/analysis/sdetrace"
 	"github.com/sdekit/sdekit/analysis/store"
 	"github.com/sdekit/sdekit/analysis/trace"
-	"github.com/sdekit/sdekit/analysis/traceprofile"
+	"github.com/sdekit/sdekit/analysis/waits"
 )
 
 // headSize is how much of a file, once unzipped, a format is recognised by.
@@ -70,12 +70,7 @@ func (f *format) profile(paths ...string) (profile.Source, error) {
 	if !f.isTrace() {
 		return f.open(paths[0])
 	}
-	r, err := f.trace(trace.Window{}, paths...)
-	if err != nil {
-		return nil, err
-	}
-	defer r.Close()
-	return traceprofile.Read(r)
+	return waits.Lazy(func() (trace.Reader, error) { return f.trace(trace.Window{}, paths...) })
 }
 
 // holds recognises a folder by how the name of one of its files ends.

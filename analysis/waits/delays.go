@@ -6,7 +6,6 @@ import (
 	"sort"
 	"time"
 
-	"github.com/sdekit/sdekit/analysis/profile"
 	"github.com/sdekit/sdekit/analysis/trace"
 )
 
@@ -35,7 +34,7 @@ type debts struct {
 	since  time.Duration // the earliest time that a debt goes back to
 }
 
-func (r *recorder) chargeDelays(b *profile.Builder, result *Result) {
+func (r *recorder) chargeDelays(result *Result) {
 	d := &delays{recorder: r, debts: make([]debts, len(r.lines)), excess: newTimes(len(r.roles)), result: result}
 	for i := range r.lines {
 		waits := r.lines[i].waits
@@ -51,26 +50,20 @@ func (r *recorder) chargeDelays(b *profile.Builder, result *Result) {
 	for i, p := range d.waiting.places {
 		w := &d.waiting.accounts[i]
 		for k, x := range w.ByKind {
-			p.add(b, Kind(k).String(), x)
+			result.set(Kind(k).String(), p, x)
 		}
-		p.add(b, Indirect, w.indirect)
-		p.add(b, Direct, max(0, w.Sum()-w.indirect))
+		result.set(Indirect, p, w.indirect)
+		result.set(Direct, p, max(0, w.Sum()-w.indirect))
 		result.Waited.add(&w.ByKind, 1)
 	}
 	result.Causes = d.causes.accounts
 	for i, p := range d.causes.places {
 		c := &result.Causes[i]
 		c.Place, c.Idle = p, r.roles[p.Node] == trace.Wait
-		p.add(b, DelayShort, c.Short.Sum())
-		p.add(b, DelayLong, c.Long.Sum())
+		result.set(DelayShort, p, c.Short.Sum())
+		result.set(DelayLong, p, c.Long.Sum())
 	}
 	slices.SortFunc(result.Causes, func(a, b Cause) int { return cmp.Or(cmp.Compare(b.Cost(), a.Cost()), a.compare(b.Place)) })
-}
-
-func (p Place) add(b *profile.Builder, metric string, x float64) {
-	if x != 0 {
-		b.Add(b.AddMetric(seconds(metric)), p.Node, p.Location, x)
-	}
 }
 
 // collect returns the seconds that the last uncharged wait owes.

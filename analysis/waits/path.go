@@ -21,7 +21,7 @@ func (r *recorder) pathEnd() point {
 
 // followPath walks back from the end, and at each wait goes over to its cause.
 // It passes each wait once, so it ends whatever the clocks say.
-func (r *recorder) followPath(b *profile.Builder, result *Result) {
+func (r *recorder) followPath(tree *profile.Tree, result *Result) {
 	var onPath ledger[float64]
 	spent, end := newTimes(len(r.roles)), r.pathEnd()
 	for at, now := end.location, end.time; at >= 0; {
@@ -50,10 +50,10 @@ func (r *recorder) followPath(b *profile.Builder, result *Result) {
 	}
 	slices.Reverse(result.Path)
 
-	shares := r.imbalanceShares(b.Tree, &onPath)
+	shares := r.imbalanceShares(tree, &onPath)
 	for i, p := range onPath.places {
-		p.add(b, CriticalPath, onPath.accounts[i]/1e9)
-		p.add(b, CriticalImbalance, onPath.accounts[i]/1e9*shares[p.Node])
+		result.set(CriticalPath, p, onPath.accounts[i]/1e9)
+		result.set(CriticalImbalance, p, onPath.accounts[i]/1e9*shares[p.Node])
 	}
 }
 

@@ -4,7 +4,6 @@ package waits
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	"github.com/sdekit/sdekit/analysis/profile"
@@ -105,12 +104,14 @@ type Result struct {
 	Unexplained      float64   // seconds of waiting that are charged to no cause
 	Path             []Segment // in order of time
 	Notes            []string  // what the analysis left out, besides what the stream's status says
+
+	values map[string][]Value
 }
 
 // Analyze reads s to its end. Only the waiting of the chosen locations is counted and
 // explained, and only their time on the critical path is in the profile, though causes
 // and the path are followed through all. A nil choice stands for all.
-func Analyze(s trace.Stream, chosen func(location int) bool) (*Result, error) {
+func Analyze(s trace.Stream, chosen trace.Choice) (*Result, error) {
 	r := newRecorder(s.Definitions())
 	b, err := traceprofile.Walk(s, r.take)
 	if err != nil {
@@ -118,16 +119,12 @@ func Analyze(s trace.Stream, chosen func(location int) bool) (*Result, error) {
 	}
 	r.finish()
 	for i := range r.lines {
-		r.lines[i].chosen = r.lines[i].begun && (chosen == nil || chosen(i))
+		r.lines[i].chosen = r.lines[i].begun && chosen.Has(int32(i))
 	}
-	for _, m := range Metrics() {
-		b.AddMetric(m)
-	}
-	result := &Result{Notes: r.notes()}
-	r.chargeDelays(b, result)
-	r.followPath(b, result)
-	b.Notes = append(slices.Clip(b.Notes), result.Notes...)
-	result.Profile = b.Profile()
+	result := &Result{Notes: r.notes(), values: map[string][]Value{}}
+	r.chargeDelays(result)
+	r.followPath(b.Tree, result)
+	result.build(b)
 	return result, nil
 }
 

@@ -46,6 +46,8 @@ func newRoot() *cobra.Command {
 		newRecord(),
 		newTop(),
 		newScaling(),
+		newWaits(),
+		newCriticalPath(),
 		newEfficiency(),
 	)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usageError(cmd, "%v", err) })

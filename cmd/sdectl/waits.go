@@ -1,0 +1,180 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sdekit/sdekit/analysis/profile"
+	"github.com/sdekit/sdekit/analysis/waits"
+	"github.com/sdekit/sdekit/internal/table"
+	"github.com/sdekit/sdekit/internal/termtext"
+)
+
+func newWaits() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "waits TRACE...",
+		Short: "Find the code that makes others wait",
+		Long: `Find where ranks or goroutines waited for each other, and charge that time to the code
+that was late. The table lists the root causes; csv and json have every context's waiting
+and costs. With --locations, only the waiting of those locations is explained.`,
+		Example: `  sdectl waits trace.out
+  sdectl waits --from 2s --locations 'rank(0-7)' run.otf2
+  sdectl tree --metric delay_long run.otf2`,
+	}
+	in, out := newTraceInput(cmd).withLocations(cmd), newOutput(cmd)
+	top := newTopRowsUpTo(cmd, out, 5)
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		r, err := analyzeWaits(cmd, in, paths)
+		if err != nil {
+			return err
+		}
+		if out.format == table.Text {
+			return printCauses(cmd, out, r, top)
+		}
+		names := newPlaceNames(r.Profile.Shape())
+		return out.write(cmd, named("metric", "context", "location", "seconds"), func(t *table.Writer) error {
+			var metrics []string
+			for k := range waits.Kinds {
+				metrics = append(metrics, k.String())
+			}
+			for _, metric := range append(metrics, waits.DelayShort, waits.DelayLong) {
+				for _, v := range topOf(top, r.Values(metric)) {
+					addStreamed(t, metric, names.path(v.Node), names.location(v.Location), v.Seconds)
+				}
+			}
+			return nil
+		})
+	}
+	return cmd
+}
+
+func analyzeWaits(cmd *cobra.Command, in *traceInput, paths []string) (r *waits.Result, err error) {
+	err = in.read(cmd, paths, func(t *openTrace) error {
+		r, err = waits.Analyze(t, t.chosen)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, text := range r.Notes {
+		note(cmd, "%s", text)
+	}
+	return r, nil
+}
+
+func topOf[T any](top *topRows, rows []T) []T {
+	if n := top.count(); n > 0 && n < len(rows) {
+		return rows[:n]
+	}
+	return rows
+}
+
+func newSeconds(whole float64) amounts {
+	return newAmounts(profile.Measure{Metric: profile.Metric{Unit: "s"}}, whole)
+}
+
+var waitedFor = [waits.Kinds]string{"for late senders", "for late receivers", "at barriers", "at all-to-all collectives", "at broadcasts and reductions"}
+
+func printCauses(cmd *cobra.Command, out *output, r *waits.Result, top *topRows) error {
+	a, names := newSeconds(r.Waited.Sum()), newPlaceNames(r.Profile.Shape())
+	return out.write(cmd, []table.Column{a.column("waiting"), a.shareColumn(), {Name: "why"}}, func(t *table.Writer) error {
+		add := func(seconds float64, text string) { t.Add(a.text(seconds), a.share(seconds), text) }
+		if a.whole == 0 {
+			add(0, "no location waited for another")
+			return nil
+		}
+		shown, rest := topOf(top, r.Causes), 0.0
+		for _, c := range shown {
+			add(c.Cost(), describeCause(&c, names))
+		}
+		for _, c := range r.Causes[len(shown):] {
+			rest += c.Cost()
+		}
+		if rest > 0 {
+			add(rest, moreRows(len(r.Causes)-len(shown)))
+		}
+		if r.Unexplained > 1e-9*a.whole {
+			add(r.Unexplained, "has no cause in the trace")
+		}
+		t.Add("", "", "")
+		for k, seconds := range r.Waited {
+			if indirect := r.Indirect[k]; indirect > 0 {
+				add(seconds, fmt.Sprintf("%s, %s of it indirectly", waitedFor[k], roughly(indirect)))
+			} else if seconds > 0 {
+				add(seconds, waitedFor[k])
+			}
+		}
+		add(a.whole, "all waiting")
+		return nil
+	})
+}
+
+func describeCause(c *waits.Cause, names *placeNames) string {
+	text := names.short(c.Node) + " on " + termtext.Shorten(names.location(c.Location), 60)
+	if c.Idle {
+		text = "idling in " + text
+	}
+	text += " made others wait " + roughly(c.Cost())
+	switch short, long := c.Short.Sum(), c.Long.Sum(); {
+	case long == 0:
+		return text + ", all directly"
+	case short == 0:
+		return text + ", all in turn"
+	default:
+		return fmt.Sprintf("%s: %s directly, %s in turn", text, roughly(short), roughly(long))
+	}
+}
+
+// roughly writes a time for a sentence.
+func roughly(seconds float64) string {
+	a := newSeconds(seconds)
+	a.decimals = max(0, a.decimals-2)
+	if seconds/a.perUnit < 10 {
+		a.decimals = 2
+	}
+	text := a.text(seconds)
+	if strings.Contains(text, ".") {
+		text = strings.TrimSuffix(strings.TrimRight(text, "0"), ".")
+	}
+	return text + " " + a.unit
+}
+
+// placeNames writes a profile's contexts and locations.
+type placeNames struct {
+	*profile.Shape
+	frames []string
+	uses   []int // how many contexts have each frame
+}
+
+func newPlaceNames(s *profile.Shape) *placeNames {
+	p := &placeNames{Shape: s, uses: make([]int, len(s.Tree.Frames()))}
+	for _, f := range s.Tree.Frames() {
+		p.frames = append(p.frames, f.Name)
+	}
+	for n := range profile.Node(s.Tree.Len()) {
+		p.uses[s.Tree.FrameID(n)]++
+	}
+	return p
+}
+
+func (p *placeNames) location(l int32) string { return p.Locations[l].String() }
+
+func (p *placeNames) path(n profile.Node) string { return string(p.Tree.AppendPath(nil, n, p.frames)) }
+
+// short names a context for people, with its nearest callers if its own name does not tell it from others.
+func (p *placeNames) short(n profile.Node) string {
+	if n == profile.Root {
+		return "code outside any region"
+	}
+	name := shortName(p.Tree.Frame(n))
+	for range 3 {
+		if p.uses[p.Tree.FrameID(n)] == 1 || p.Tree.Parent(n) == profile.Root {
+			break
+		}
+		n = p.Tree.Parent(n)
+		name = shortName(p.Tree.Frame(n)) + " > " + name
+	}
+	return name
+}
