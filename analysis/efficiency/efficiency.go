@@ -144,7 +144,30 @@ func (r *run) notes(counted population) (notes []string) {
 	if counted.basis == Procs && r.procs.missed > 0 {
 		notes = append(notes, fmt.Sprintf("%v that goroutines spent outside any region, in long stretches, does not count as work", r.procs.missed))
 	}
+	if r.oneAfterAnother() {
+		notes = append(notes, "one process ends before another begins, so these may be separate runs")
+	}
 	return notes
+}
+
+func (r *run) oneAfterAnother() bool {
+	type life struct{ born, last time.Duration }
+	lives := map[int]life{}
+	for i, l := range r.locations {
+		if l != nil {
+			process := r.defs.Locations[i].Process
+			if known, ok := lives[process]; ok {
+				lives[process] = life{min(known.born, l.born), max(known.last, l.now)}
+			} else {
+				lives[process] = life{l.born, l.now}
+			}
+		}
+	}
+	lastBirth, firstEnd := r.grid.start, r.end
+	for _, l := range lives {
+		lastBirth, firstEnd = max(lastBirth, l.born), min(firstEnd, l.last)
+	}
+	return firstEnd < lastBirth
 }
 
 // A tally takes the useful times of locations.

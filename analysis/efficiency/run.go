@@ -27,6 +27,7 @@ type location struct {
 	account
 	timeline
 	goroutine, chosen bool
+	finalized         bool          // it has entered MPI_Finalize
 	roles             []trace.Role  // of the open regions
 	since             time.Duration // when it last entered or left one
 	rounds            []*link       // of the open regions that meet; nil for one that meets nobody
@@ -116,7 +117,9 @@ func (r *run) enter(l *location, e *trace.Event) {
 	if !l.working && !l.goroutine {
 		r.replay.do(l, step{kind: call, time: e.Time, useful: l.useful})
 	}
-	if role.Meets() {
+	if role == trace.Shutdown {
+		l.finalized = true
+	} else if role.Meets() {
 		l.rounds = append(l.rounds, r.meet(l, e, role))
 	}
 }

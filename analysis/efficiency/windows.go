@@ -122,10 +122,10 @@ func (p *replay) spread(l *location, s *step) {
 	}
 }
 
-func (l *location) idealAt(boundary int) time.Duration {
+func (g *grid) idealAt(l *location, boundary int) time.Duration {
 	switch i := boundary - l.first; {
 	case i < 0:
-		return l.born
+		return g.boundary(boundary) // it starts at its real time
 	case i < len(l.ideals):
 		return l.ideals[i]
 	}
@@ -133,13 +133,16 @@ func (l *location) idealAt(boundary int) time.Duration {
 }
 
 func (r *run) windows(counted population) (windows []Span) {
+	accounts, last := counted.accounts(), r.grid.after(r.end)
 	var threads []*location
 	for _, l := range r.replay.locations {
 		if !l.goroutine {
 			threads = append(threads, l)
 		}
+		if l.finalized && r.grid.after(l.now) == last {
+			l.advance(r.end) // as ClockTalk interpolates the last boundary
+		}
 	}
-	accounts, last := counted.accounts(), r.grid.after(r.end)
 	before, reached := r.grid.start, r.grid.start // the frontier at from, and at to
 	for from, to := -1, 0; to <= last; to++ {
 		if to < len(r.replay.frontier) {
@@ -154,7 +157,9 @@ func (r *run) windows(counted population) (windows []Span) {
 		}
 		ideal := reached - before
 		for _, l := range threads {
-			ideal = max(ideal, l.idealAt(to)-l.idealAt(from))
+			if to >= l.first {
+				ideal = max(ideal, r.grid.idealAt(l, to)-r.grid.idealAt(l, from))
+			}
 		}
 		windows = append(windows, useful.span(r.grid.boundary(from), min(r.grid.boundary(to), r.end), ideal, counted.size))
 		from, before = to, reached
