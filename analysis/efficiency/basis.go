@@ -12,7 +12,7 @@ const (
 	Automatic Basis = iota
 	// Workers are the named goroutines, or all if none has a name.
 	Workers
-	// Procs are a process's GOMAXPROCS places, which goroutines occupy while they work.
+	// Procs are a process's GOMAXPROCS places, of which the n-th is busy while n goroutines or more work.
 	Procs
 )
 

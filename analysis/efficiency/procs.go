@@ -1,16 +1,13 @@
 package efficiency
 
-import (
-	"slices"
-	"time"
-)
+import "time"
 
 // lookahead is how many changes the scheduler stays behind the trace. A goroutine outside
 // all regions works only if it has another event to come, and that takes waiting to know.
 const lookahead = 1 << 19
 
-// A scheduler puts working goroutines on Ps. Each goes back to its last P if that
-// is free, or else takes the first free one, or else waits for one.
+// A scheduler gives working goroutines Ps: the n-th is busy while n or more work. Which
+// P the runtime really chose is chance, and would make equal rounds look different.
 type scheduler struct {
 	grid    *grid
 	pools   []*pool  // by process
@@ -20,18 +17,14 @@ type scheduler struct {
 }
 
 type pool struct {
-	size   int
-	procs  []*account
-	busy   int
-	queued []*task
+	size, working int
+	procs         []*account
 }
 
 // A task is a goroutine.
 type task struct {
 	pool    *pool
-	proc    *account // its present or last one
-	place   int      // in the queue, from 1
-	running bool
+	counted bool // among its pool's working ones
 
 	working, unsure bool // as last noted
 	change          int64
@@ -88,34 +81,31 @@ func (s *scheduler) finish() {
 }
 
 func (s *scheduler) apply(c change) {
-	t, p := c.task, c.task.pool
-	switch {
-	case c.working == (t.running || t.place > 0):
-	case c.working && p.busy == p.size:
-		p.queued = append(p.queued, t)
-		t.place = len(p.queued)
-	case c.working:
-		if t.proc == nil || t.proc.working {
-			t.proc = p.idle(c.time)
+	p := c.task.pool
+	if c.working != c.task.counted {
+		n := p.working
+		if c.task.counted = c.working; c.working {
+			p.working++
+		} else {
+			n--
+			p.working--
 		}
-		s.advance(t.proc, c.time)
-		t.proc.working, t.running = true, true
-		p.busy++
-	case t.place > 0:
-		p.dequeue(t)
-	case len(p.queued) > 0:
-		heir := p.queued[0]
-		p.dequeue(heir)
-		heir.proc, heir.running, t.running = t.proc, true, false
-	default:
-		s.advance(t.proc, c.time)
-		t.proc.working, t.running = false, false
-		p.busy--
+		if n < p.size {
+			s.occupy(p, n, c)
+		}
 	}
-	if t.proc != nil && s.grid.step > 0 {
-		s.advance(t.proc, c.time)
-		t.proc.events++
+	if s.grid.step > 0 && len(p.procs) > 0 {
+		s.advance(p.procs[0], c.time)
+		p.procs[0].events++
 	}
+}
+
+func (s *scheduler) occupy(p *pool, n int, c change) {
+	if n == len(p.procs) {
+		p.procs = append(p.procs, &account{born: c.time, now: c.time})
+	}
+	s.advance(p.procs[n], c.time)
+	p.procs[n].working = c.working
 }
 
 func (s *scheduler) advance(proc *account, t time.Duration) {
@@ -123,20 +113,6 @@ func (s *scheduler) advance(proc *account, t time.Duration) {
 		s.grid.read(proc, t)
 	}
 	proc.advance(t)
-}
-
-func (p *pool) idle(now time.Duration) *account {
-	if p.busy == len(p.procs) {
-		p.procs = append(p.procs, &account{born: now, now: now})
-		return p.procs[p.busy]
-	}
-	return p.procs[slices.IndexFunc(p.procs, func(a *account) bool { return !a.working })]
-}
-
-func (p *pool) dequeue(t *task) {
-	last := p.queued[len(p.queued)-1]
-	p.queued[t.place-1], last.place = last, t.place
-	p.queued, t.place = p.queued[:len(p.queued)-1], 0
 }
 
 // accounts returns the Ps that were used, and how many there are in all.

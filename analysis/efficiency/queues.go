@@ -10,8 +10,7 @@ type key struct {
 }
 
 const (
-	senders = -1 - iota
-	receivers
+	halves = -1 - iota // of messages
 	parties
 )
 
@@ -58,14 +57,14 @@ func (q *queues) grow() {
 	}
 }
 
-func (q *queues) push(k key, m *link) {
+// push adds to the queue at a place that find has just returned.
+func (q *queues) push(at **entry, k key, m *link) {
 	e := q.free
 	if e == nil {
 		e = new(entry)
 	}
 	q.free = e.chain
 	e.key, e.link, e.chain, e.behind, e.last = k, m, nil, nil, e
-	at := q.find(k)
 	if head := *at; head != nil {
 		head.last.behind, head.last = e, e
 		return
@@ -74,15 +73,7 @@ func (q *queues) push(k key, m *link) {
 	q.keys++
 }
 
-func (q *queues) first(k key) *link {
-	if head := *q.find(k); head != nil {
-		return head.link
-	}
-	return nil
-}
-
-func (q *queues) pop(k key) *link {
-	at := q.find(k)
+func (q *queues) pop(at **entry) *link {
 	head := *at
 	if head == nil {
 		return nil

@@ -45,8 +45,7 @@ const (
 	postEarlier                 // the same, with the clock of an earlier time
 	awaitSend
 	awaitPost
-	resume // the call that began at since has all that it waited for
-	mark   // the window boundary that follows time has this useful time
+	mark // the window boundary that follows time has this useful time
 )
 
 // A step is something that a location does in the replay.
@@ -54,6 +53,7 @@ type step struct {
 	time, since, useful time.Duration
 	link                *link
 	kind                stepKind
+	last                bool // of the waits of the call that began at since
 }
 
 // A timeline is a location's part of the replay. Its ideal clock is its useful time plus shift.
@@ -132,7 +132,7 @@ func (p *replay) catchUp() {
 func (p *replay) try(l *location, s *step) bool {
 	switch m := s.link; s.kind {
 	case call:
-		l.remember(pastCall{s.time, l.shift.plus(s.useful)})
+		l.remember(s.time, s.useful)
 	case send:
 		p.arrive(&m.sent, l.shift.plus(s.useful))
 		p.release(m)
@@ -159,11 +159,10 @@ func (p *replay) try(l *location, s *step) bool {
 		}
 		l.next, l.unborn = l.next.max(at.plus(-s.useful)), false
 		p.release(m)
-	case resume:
-		if len(l.ideals) > 0 {
+		if s.last {
 			p.spread(l, s)
+			l.shift = l.next
 		}
-		l.shift = l.next
 	case mark:
 		p.mark(l, s)
 	}
@@ -190,7 +189,8 @@ func (p *replay) wake(g *gate) {
 	}
 }
 
-func (t *timeline) remember(c pastCall) {
+func (t *timeline) remember(now, useful time.Duration) {
+	c := pastCall{now, t.shift.plus(useful)}
 	if t.calls < historyLength {
 		t.history = append(t.history, c)
 	} else {

@@ -114,7 +114,11 @@ func (r *run) enter(l *location, e *trace.Event) {
 		r.settle(l, e)
 	}
 	l.roles, l.working, l.since = append(l.roles, role), role == trace.Work, e.Time
-	if !l.working && !l.goroutine {
+	switch {
+	case l.working || l.goroutine:
+	case len(l.held) == 0: // the commonest step of all, and it never waits
+		l.remember(e.Time, l.useful)
+	default:
 		r.replay.do(l, step{kind: call, time: e.Time, useful: l.useful})
 	}
 	if role == trace.Shutdown {
@@ -130,17 +134,18 @@ func (r *run) meet(l *location, e *trace.Event, role trace.Role) *link {
 		return nil
 	}
 	k := key{id: e.ID, region: e.Ref, side: parties}
-	round := r.open.first(k)
-	if round == nil {
-		round = r.replay.newLink(e.Size)
+	at := r.open.find(k)
+	if *at == nil {
+		round := r.replay.newLink(e.Size)
 		round.users = 1 // until all have come
 		if role != trace.Startup {
 			round.cost = r.replay.network.Latency * time.Duration(bits.Len64(uint64(e.Size-1))) // the depth of a tree
 		}
-		r.open.push(k, round)
+		r.open.push(at, k, round)
 	}
+	round := (*at).link
 	if round.sent.unseen--; round.sent.unseen == 0 {
-		r.open.pop(k)
+		r.open.pop(at)
 		round.users--
 	}
 	round.users += 2 // to enter and to leave
@@ -168,11 +173,11 @@ func (r *run) leave(l *location, e *trace.Event) {
 
 // settle ends a call. Only now does l wait, so that all which the call posts has the clock of its entry.
 func (r *run) settle(l *location, e *trace.Event) {
-	for _, n := range l.needs {
-		r.replay.do(l, step{kind: n.kind, time: e.Time, useful: l.useful, link: n.link})
+	since := l.waitingSince()
+	for i, n := range l.needs {
+		r.replay.do(l, step{kind: n.kind, time: e.Time, since: since, useful: l.useful, link: n.link, last: i == len(l.needs)-1})
 	}
 	l.needs = l.needs[:0]
-	r.replay.do(l, step{kind: resume, time: e.Time, since: l.waitingSince()})
 }
 
 func (l *location) waitingSince() time.Duration {
@@ -186,7 +191,7 @@ func (r *run) message(l *location, e *trace.Event) {
 	own := key{id: e.ID, region: e.Ref, side: e.Location}
 	switch e.Kind {
 	case trace.Send:
-		m := r.pair(e, senders, receivers)
+		m := r.pair(e)
 		m.sent.unseen, m.sentAt, m.size = 0, e.Time, e.Size
 		m.cost = r.replay.network.cost(e.Size)
 		if e.Flags&trace.Awaited != 0 {
@@ -195,29 +200,32 @@ func (r *run) message(l *location, e *trace.Event) {
 				awaited = m
 				m.users++
 			}
-			r.open.push(own, awaited)
+			r.open.push(r.open.find(own), own, awaited)
 		}
 		r.replay.do(l, step{kind: send, useful: l.useful, link: m})
 	case trace.Sent:
-		if m := r.open.pop(own); m != nil {
+		if m := r.open.pop(r.open.find(own)); m != nil {
 			l.needs = append(l.needs, need{m, awaitPost})
 		}
 	case trace.Post:
 		own.region = ^own.region
-		r.open.push(own, r.post(l, e, step{kind: postEarlier, time: e.Time - time.Duration(e.Size)}))
+		m := r.post(l, e, step{kind: postEarlier, time: e.Time - time.Duration(e.Size)})
+		r.open.push(r.open.find(own), own, m)
 		l.posts++
 	case trace.Receive:
 		var m *link
 		if own.region = ^own.region; l.posts > 0 {
-			m = r.open.pop(own)
+			m = r.open.pop(r.open.find(own))
 		}
-		if m != nil {
+		earlier := m != nil
+		if earlier {
 			l.posts--
 		} else {
 			m = r.post(l, e, step{kind: post, useful: l.useful})
 		}
-		if waiting := l.waitingSince(); m.sent.unseen == 0 && !l.working && (waiting <= m.sentAt || m.rendezvous && l.posts == 0) {
-			r.transfers.add(m.size, e.Time-max(waiting, m.sentAt))
+		// Any other message may have arrived before the call began.
+		if m.sent.unseen == 0 && !l.working && (l.since <= m.sentAt || m.rendezvous && !earlier) {
+			r.transfers.add(m.size, e.Time-max(l.since, m.sentAt))
 		}
 		l.needs = append(l.needs, need{m, awaitSend})
 	}
@@ -227,7 +235,7 @@ func (r *run) message(l *location, e *trace.Event) {
 }
 
 func (r *run) post(l *location, e *trace.Event, s step) *link {
-	s.link = r.pair(e, receivers, senders)
+	s.link = r.pair(e)
 	s.link.posted.unseen = 0
 	if s.link.rendezvous || s.link.sent.unseen > 0 { // else nobody asks
 		r.replay.do(l, s)
@@ -236,12 +244,15 @@ func (r *run) post(l *location, e *trace.Event, s step) *link {
 }
 
 // pair returns the message that e is one half of.
-func (r *run) pair(e *trace.Event, side, other int32) *link {
-	m := r.open.pop(key{id: e.ID, region: e.Ref, side: other})
-	if m == nil {
-		m = r.replay.newLink(1)
-		m.users = 2
-		r.open.push(key{id: e.ID, region: e.Ref, side: side}, m)
+func (r *run) pair(e *trace.Event) *link {
+	k := key{id: e.ID, region: e.Ref, side: halves}
+	at := r.open.find(k)
+	// A queue holds only sends, or only receives.
+	if head := *at; head != nil && (head.link.sent.unseen == 0) != (e.Kind == trace.Send) {
+		return r.open.pop(at)
 	}
+	m := r.replay.newLink(1)
+	m.users = 2
+	r.open.push(at, k, m)
 	return m
 }
