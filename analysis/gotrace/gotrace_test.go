@@ -16,6 +16,8 @@ import (
 	"testing"
 	"time"
 
+	xtrace "golang.org/x/exp/trace"
+
 	"github.com/sdekit/sdekit/analysis/trace"
 )
 
@@ -295,6 +297,40 @@ func FuzzOpen(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		if r, err := Open(save(t, data)); err == nil {
 			verify(t, r)
+		}
+	})
+}
+
+// BenchmarkRead compares the whole conversion with parsing alone.
+func BenchmarkRead(b *testing.B) {
+	data := record(b, func() {
+		ping, pong := make(chan int), make(chan int)
+		for range 50_000 {
+			go receiver(ping, pong)
+			ping <- 1
+			<-pong
+			pong = make(chan int)
+		}
+	})
+	path := save(b, data)
+	b.Run("parser", func(b *testing.B) {
+		for b.SetBytes(int64(len(data))); b.Loop(); {
+			r, err := xtrace.NewReader(bytes.NewReader(data))
+			for err == nil {
+				_, err = r.ReadEvent()
+			}
+		}
+	})
+	b.Run("stream", func(b *testing.B) {
+		for b.SetBytes(int64(len(data))); b.Loop(); {
+			r, err := Open(path)
+			if err != nil {
+				b.Fatal(err)
+			}
+			for err == nil {
+				_, err = r.Next()
+			}
+			r.Close()
 		}
 	})
 }

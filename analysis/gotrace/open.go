@@ -68,7 +68,7 @@ func Open(paths ...string) (*Reader, error) {
 		if len(paths) == 1 {
 			rank = -1
 		}
-		r.defs.Processes = append(r.defs.Processes, trace.Process{Program: filepath.Base(path), Rank: rank, Procs: p.procs})
+		r.defs.Processes = append(r.defs.Processes, trace.Process{Program: filepath.Base(path), Rank: rank, Procs: p.usualProcs()})
 	}
 	r.align()
 	for _, p := range r.processes {
@@ -94,8 +94,8 @@ func (r *Reader) parse(path string, p *process) error {
 		r.status.Incomplete = true
 		r.note("%s is cut off or damaged after %v, and the rest is left out: %v", path, p.now.Round(time.Microsecond), p.damage)
 	}
-	if p.resized {
-		r.note("GOMAXPROCS changes in %s; its largest value, %d, is used", path, p.procs)
+	if usual := p.usualProcs(); len(p.procs) > 1 && p.procs[usual] < p.now-p.now/20 { // testing.AllocsPerRun changes it for moments
+		r.note("GOMAXPROCS changes in %s; it is taken to be %d, as it was for %.0f%% of the time", path, usual, 100*p.procs[usual].Seconds()/p.now.Seconds())
 	}
 	return nil
 }

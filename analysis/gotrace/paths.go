@@ -101,7 +101,7 @@ func (p *paths) weave(functions path, scopes []scope) path {
 
 // A stack is a call stack, cut short in the ways that its uses need.
 type stack struct {
-	sampled path   // without the runtime's innermost frames
+	sampled path   // without the primitives at its end
 	caller  path   // up to the function that asked for an operation: no plumbing
 	entry   path   // up to the outermost function that is no plumbing
 	lock    string // the method of package sync that caller called, if any
@@ -112,8 +112,7 @@ type stack struct {
 func (p *paths) stack(s xtrace.Stack) *stack {
 	var functions []string
 	for frame := range s.Frames() {
-		// Samples have the first two, which other stacks lack.
-		if f := frame.Func; f != "runtime.goexit" && f != "runtime.main" && f != "runtime/trace.WithRegion" && f != "" {
+		if f := frame.Func; f != "" && !hasPrefix(f, scaffolding) {
 			functions = append(functions, f)
 		}
 	}
@@ -127,10 +126,10 @@ func (p *paths) stack(s xtrace.Stack) *stack {
 		if at = p.child(at, p.region("", f, trace.Work)); i == 0 {
 			outermost, st.caller = at, at
 		}
-		if !hasPrefix(f, runtimePackages) {
+		if !hasPrefix(f, primitives) {
 			st.sampled = at
 		}
-		if !hasPrefix(f, runtimePackages) && !hasPrefix(f, plumbing) {
+		if !hasPrefix(f, primitives) && !hasPrefix(f, plumbing) {
 			if st.caller, st.lock = at, ""; st.entry == 0 {
 				st.entry = at
 			}
@@ -145,12 +144,17 @@ func (p *paths) stack(s xtrace.Stack) *stack {
 }
 
 var (
-	systemEntries   = []string{"runtime.", "runtime/trace.", "runtime/pprof.", "os/signal.", "unique."}
-	runtimePackages = []string{"runtime.", "runtime/", "internal/"}
+	// Scaffolding calls the program's own code, and only some kinds of stack show it.
+	scaffolding = []string{"runtime.goexit", "runtime.main", "runtime.doInit", "runtime.cgocallback", "runtime/trace.WithRegion"}
+
+	systemEntries = []string{"runtime.", "runtime/trace.", "runtime/pprof.", "os/signal.", "unique."}
+
+	// Time in primitives is their caller's.
+	primitives = []string{"runtime.", "runtime/", "internal/", "sync/atomic.", "time."}
 
 	// Plumbing is where goroutines block and make system calls. It ends most
 	// stacks in a trace, but is not where the time before them went.
-	plumbing = []string{"sync.", "syscall.", "time.", "context.", "os.", "net.", "io.", "bufio.", "fmt.", "log.", "iter.", "testing.", "golang.org/x/sys/"}
+	plumbing = []string{"sync.", "syscall.", "context.", "os.", "net.", "io.", "bufio.", "fmt.", "log.", "iter.", "testing.", "golang.org/x/sys/"}
 )
 
 func hasPrefix(function string, prefixes []string) bool {

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -35,9 +37,8 @@ type recording struct {
 	members []member
 	origin  time.Time // zero before Go 1.25
 	now     time.Duration
-	procs   int
-	resized bool  // GOMAXPROCS changed
-	damage  error // why it ends early
+	procs   map[int]time.Duration // how long GOMAXPROCS had each value
+	damage  error                 // why it ends early
 }
 
 // A scanner turns the runtime's events into steps.
@@ -47,6 +48,8 @@ type scanner struct {
 	live              map[xtrace.GoID]*goroutine
 	stacks            map[xtrace.Stack]*stack // of this generation
 	start             xtrace.Time
+	gomaxprocs        int
+	resized           time.Duration // when gomaxprocs was last accounted for
 	nextHeap          time.Duration
 	runnable, syscall int32
 }
@@ -72,6 +75,7 @@ func scan(r io.Reader, p *paths, rec *recording) error {
 		paths: p, recording: rec, live: map[xtrace.GoID]*goroutine{}, stacks: map[xtrace.Stack]*stack{},
 		runnable: p.state("runnable", trace.Wait), syscall: p.state("system call", trace.Wait),
 	}
+	s.procs = map[int]time.Duration{}
 	if err := s.read(in); err != nil {
 		reason, _, _ := strings.Cut(err.Error(), "\n") // a dump of the parser's state may follow
 		s.damage = fmt.Errorf("%.200s", reason)
@@ -79,6 +83,7 @@ func scan(r io.Reader, p *paths, rec *recording) error {
 	if len(s.members) == 0 {
 		return fmt.Errorf("the trace is cut off or damaged before its first events, or is from too new a Go: %w", cmp.Or(s.damage, io.ErrUnexpectedEOF))
 	}
+	s.resize(0)
 	for _, g := range s.live {
 		if g.state == xtrace.GoRunning {
 			s.settle(g, g.where(), -1)
@@ -153,14 +158,29 @@ func (s *scanner) take(e *xtrace.Event) {
 func (s *scanner) measure(m xtrace.Metric) {
 	switch {
 	case m.Name == "/sched/gomaxprocs:threads":
-		procs := int(min(m.Value.Uint64(), 1<<20))
-		s.resized = s.resized || s.procs != 0 && procs != s.procs
-		s.procs = max(s.procs, procs)
+		s.resize(int(min(m.Value.Uint64(), 1<<20)))
 	case m.Name == heapMetric && s.now >= s.nextHeap:
 		size := m.Value.Uint64()
 		s.spool.add(step{time: s.now, kind: heap, ref: int32(size), other: int32(size >> 32)})
 		s.nextHeap = s.now + heapInterval
 	}
+}
+
+func (s *scanner) resize(gomaxprocs int) {
+	if s.gomaxprocs != 0 {
+		s.procs[s.gomaxprocs] += s.now - s.resized
+	}
+	s.gomaxprocs, s.resized = gomaxprocs, s.now
+}
+
+// usualProcs returns the value that GOMAXPROCS had longest, or 0.
+func (r *recording) usualProcs() (usual int) {
+	for _, procs := range slices.Sorted(maps.Keys(r.procs)) {
+		if r.procs[procs] >= r.procs[usual] {
+			usual = procs
+		}
+	}
+	return usual
 }
 
 func (s *scanner) stackOf(handle xtrace.Stack) *stack {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"time"
 )
 
@@ -45,6 +46,8 @@ type spool struct {
 func (s *spool) add(st step) int64 {
 	if len(s.recent) >= spoolMemory {
 		s.flush()
+	} else if cap(s.recent)-len(s.recent) < stepSize { // append would copy it many times more
+		s.recent = slices.Grow(s.recent, min(3*len(s.recent), spoolMemory-len(s.recent))+stepSize)
 	}
 	b := binary.LittleEndian.AppendUint64(s.recent, pair(int32(st.kind), st.ref))
 	b = binary.LittleEndian.AppendUint64(b, pair(st.who, st.other))
