@@ -155,7 +155,7 @@ func (r *reader) root(from trace.Location) int32 {
 	} else if from.Kind == trace.Goroutine && l.Name == "" {
 		l.Name = "goroutines"
 	}
-	if process.Rank < 0 {
+	if process.Rank < 0 && process.PID != 0 {
 		l.Name = strings.TrimSpace(fmt.Sprint("pid ", process.PID, " ", l.Name))
 	}
 	root, known := r.roots[l]
