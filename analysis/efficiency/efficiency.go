@@ -128,6 +128,9 @@ func (r *run) result() (*Result, error) {
 	}
 	result.Fitted, result.FittedFrom = r.transfers.fit()
 	result.Notes = r.notes(counted)
+	if r.open.buckets == nil && counted.basis == Workers && result.Transfer() < 0.99 {
+		result.Notes = append(result.Notes, "the trace has no messages or barriers, so the busiest worker's idle time all counts as transfer")
+	}
 	return result, nil
 }
 

@@ -114,6 +114,7 @@ func TestRules(t *testing.T) {
 		"never sent":          {script: newScript(0).rank().in(flow, 20, receive(1)).in(work, 9).add(send(2, 0)).rank().in(flow, 40, receive(2)).in(work, 5), ideal: 14, note: "lacks the other side: 1"},
 		"a party never comes": {script: newScript(0).rank().in(work, 10).meet(0, 3, 9).rank().meet(0, 3, 19).in(work, 5), ideal: 15, note: "lacks the other side: 1"},
 		"circle":              {script: newScript(0).rank().in(flow, 5, receive(1)).in(work, 5).add(send(2, 0)).rank().in(flow, 11, receive(2)).in(work, 7).add(send(1, 0)), ideal: 12, note: "circle: 1"},
+		"waits with no cause": {script: newScript(1).goroutine("a", 0).in(idle, 50).in(work, 10), ideal: 10, note: "counts as transfer"},
 		"started sooner":      {script: newScript(0).goroutine("", 0).in(idle, 50).in(work, 10).add(send(1, 0)).in(work, 1).goroutine("", 60).in(flow, 3, receive(1)).in(work, 10), ideal: 20},
 	} {
 		got := analyze(t, c.stream(), c.options)

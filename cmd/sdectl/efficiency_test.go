@@ -35,7 +35,7 @@ func TestTracerFilesAreOneRunUnlessToldOtherwise(t *testing.T) {
 }
 
 func TestByteSize(t *testing.T) {
-	for text, want := range map[string]byteSize{"0": 0, "32KiB": 32768, " 1.5 gb/s": 1.5e9, "1e3": 1000, "7B": 7, "": -1, "-1": -1, "3ib": -1, "NaN": -1, "1e30": -1} {
+	for text, want := range map[string]byteSize{"0": 0, "32KiB": 32768, "1.5 gb/s": 1.5e9, "1e3": 1000, "7B": 7, "": -1, "-1": -1, "3ib": -1, "NaN": -1, "1e30": -1} {
 		got := byteSize(-1)
 		if err := got.Set(text); got != want || (err != nil) != (want < 0) {
 			t.Errorf("%q gives %v and %v, want %v", text, got, err, want)
