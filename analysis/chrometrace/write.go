@@ -75,8 +75,11 @@ func (w *writer) event(e *trace.Event) error {
 	switch e.Kind {
 	case trace.Enter:
 		var round string
-		if w.defs.Regions[e.Ref].Role == trace.Barrier {
+		if w.defs.Regions[e.Ref].Role.Meets() {
 			round = fmt.Sprintf(`"round":"%d","parties":%d`, e.ID, e.Size)
+			if e.Flags&trace.Root != 0 {
+				round += `,"root":true`
+			}
 		}
 		w.add(e, "B", w.regions[e.Ref].fields, w.regions[e.Ref].labels, round, inferred(e, `"start":"inferred"`))
 	case trace.Leave:
@@ -90,6 +93,10 @@ func (w *writer) event(e *trace.Event) error {
 		name := `,"dur":0,"cat":"receive","name":` + quote("receive "+w.defs.Regions[e.Ref].ShortName())
 		w.add(e, "X", name, fmt.Sprintf(`"id":"%d"`, e.ID))
 		w.add(e, "f", w.arrow(e)+`,"bp":"e"`)
+	case trace.Sent:
+		w.add(e, "i", `,"s":"t","cat":"send","name":"send complete"`, fmt.Sprintf(`"id":"%d"`, e.ID))
+	case trace.Post:
+		w.add(e, "i", `,"s":"t","cat":"receive","name":"receive posted earlier"`, fmt.Sprintf(`"id":"%d","ago_ns":%d`, e.ID, e.Size))
 	case trace.Value:
 		w.value(e)
 	case trace.Sample:

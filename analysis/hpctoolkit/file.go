@@ -3,8 +3,11 @@ package hpctoolkit
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 )
 
 const magic = "HPCTOOLKIT"
@@ -20,7 +23,21 @@ type file struct {
 	err  error
 }
 
-// newFile checks both ends of a file, whose tag is "meta" or "prof".
+var footers = map[string]string{"meta": "_meta.db", "prof": "_prof.db", "trce": "trace.db"}
+
+func openFile(dir, name, tag string) (*file, io.Closer, error) {
+	data, err := os.Open(filepath.Join(dir, name))
+	if err != nil {
+		return nil, nil, err
+	}
+	info, err := data.Stat()
+	if err != nil {
+		return nil, nil, errors.Join(err, data.Close())
+	}
+	return newFile(name, tag, data, info.Size()), data, nil
+}
+
+// newFile checks both ends of a file, whose tag is "meta", "prof" or "trce".
 func newFile(name, tag string, data io.ReaderAt, size int64) *file {
 	f := &file{name: name, data: data, size: uint64(size), left: 4*uint64(size) + 1<<16}
 	switch head := f.record(0, 16); {
@@ -28,7 +45,7 @@ func newFile(name, tag string, data io.ReaderAt, size int64) *file {
 		f.fail("it does not begin as HPCToolkit's %s does", name)
 	case head[14] != 4:
 		f.fail("it has version %d.%d of the format, and only 4 can be read", head[14], head[15])
-	case string(f.record(f.size-8, 8)) != "_"+tag+".db":
+	case string(f.record(f.size-8, 8)) != footers[tag]:
 		f.fail("it is cut off")
 	}
 	return f

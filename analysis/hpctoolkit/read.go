@@ -1,4 +1,4 @@
-// Package hpctoolkit reads version 4 of HPCToolkit's databases as profiles.
+// Package hpctoolkit reads version 4 of HPCToolkit's databases as profiles and as traces.
 package hpctoolkit
 
 import (
@@ -28,24 +28,25 @@ func Recognize(head []byte) bool {
 
 // Read reads the database in a folder, from its meta.db and profile.db.
 func Read(dir string) (*profile.Profile, error) {
+	return within(dir, read)
+}
+
+// within calls read with a database's meta.db and profile.db.
+func within[T any](dir string, read func(metaDB []byte, profiles *file) (*T, error)) (*T, error) {
 	metaDB, err := os.ReadFile(filepath.Join(dir, "meta.db"))
 	if err != nil {
 		return nil, err
 	}
-	profileDB, err := os.Open(filepath.Join(dir, "profile.db"))
+	profiles, closer, err := openFile(dir, "profile.db", "prof")
 	if err != nil {
 		return nil, err
 	}
-	defer profileDB.Close()
-	info, err := profileDB.Stat()
-	if err != nil {
-		return nil, err
-	}
-	p, err := read(metaDB, newFile("profile.db", "prof", profileDB, info.Size()))
+	defer closer.Close()
+	result, err := read(metaDB, profiles)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", dir, err)
 	}
-	return p, nil
+	return result, nil
 }
 
 func read(metaDB []byte, f *file) (*profile.Profile, error) {

@@ -42,7 +42,7 @@ type format struct {
 // formats are tried in order, so those with the vaguest heads come last.
 var formats = []format{
 	{kind: "store", folder: store.Is, open: opener(store.Open)},
-	{kind: "HPCToolkit database", head: hpctoolkit.Recognize, folder: holds("meta.db"), open: opener(hpctoolkit.Read)},
+	{kind: "HPCToolkit database", head: hpctoolkit.Recognize, folder: holds("meta.db"), open: opener(hpctoolkit.Read), trace: cut(hpctoolkit.OpenTrace)},
 	{kind: "sdekit trace", head: sdetrace.Recognize, trace: tracer(sdetrace.Open)},
 	{kind: "Go execution trace", head: gotrace.Recognize, trace: cut(gotrace.Open)},
 	{kind: "OTF2 archive", head: otf2.Recognize, folder: otf2.IsExperiment, trace: cut(otf2.Open)},

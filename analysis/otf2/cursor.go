@@ -25,7 +25,6 @@ type cursor struct {
 	shift, time, end time.Duration
 
 	queue   []trace.Event
-	given   int
 	meeting int // where the queue has the Enter of a collective that is not yet known, or -1
 
 	open     []int32
@@ -36,9 +35,9 @@ type cursor struct {
 	finished bool
 }
 
-// refill replaces the queue, and reports whether it has any events.
-func (c *cursor) refill() bool {
-	c.queue, c.given, c.meeting = c.queue[:0], 0, -1
+// more returns the next events, and none at the end.
+func (c *cursor) more() []trace.Event {
+	c.queue, c.meeting = c.queue[:0], -1
 	for !c.finished && (len(c.queue) == 0 || c.meeting >= 0 && len(c.queue) < maxLookahead) {
 		if !c.next() {
 			c.finish()
@@ -54,7 +53,7 @@ func (c *cursor) refill() bool {
 			c.reader.unknown++
 		}
 	}
-	return len(c.queue) > 0
+	return c.queue
 }
 
 func (c *cursor) finish() {

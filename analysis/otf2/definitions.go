@@ -138,16 +138,22 @@ func (d *definer) region(number int, name, fullName, description, file string, r
 }
 
 // communicators makes each flow one, in which every location's rank is its number.
+// Each set of locations that meet has one too.
 func (d *definer) communicators() {
-	if len(d.flows) == 0 {
+	if len(d.flows)+len(d.groups) == 0 {
 		return
 	}
-	members := fields{}.ints(len(d.locations))
-	for i := range d.locations {
-		members = members.ints(i)
+	const oldLocationsGroup, oldRanksGroup, firstOfCollectives = 6, 4, 2
+	all := make([]int, len(d.locations))
+	for i := range all {
+		all[i] = i
 	}
-	for i, kind := range []struct{ old, new byte }{{6, locationsGroup}, {4, ranksGroup}} {
-		d.add(groupDef, fields{}.ints(i, d.text("")).bytes(kind.old).bytes(members...).bytes(kind.new, mpiParadigm).ints(0))
+	for i, members := range append([][]int{all, all}, d.groups...) {
+		old, kind := byte(oldRanksGroup), byte(ranksGroup)
+		if i == 0 {
+			old, kind = oldLocationsGroup, locationsGroup
+		}
+		d.add(groupDef, fields{}.ints(i, d.text("")).bytes(old).ints(len(members)).ints(members...).bytes(kind, mpiParadigm).ints(0))
 	}
 	names := make([]string, len(d.flows))
 	for region, communicator := range d.flows {
@@ -155,6 +161,9 @@ func (d *definer) communicators() {
 	}
 	for i, name := range names {
 		d.add(communicatorDef, fields{}.ints(i, d.text(name), 1).bytes(undefined).ints(0))
+	}
+	for i := range d.groups {
+		d.add(communicatorDef, fields{}.ints(len(names)+i, d.text("collectives"), firstOfCollectives+i).bytes(undefined).ints(0))
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"math"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -33,7 +32,7 @@ const (
 var parameterNames = []string{"events lost", "unmatched send", "unmatched receive"}
 
 // Write makes an archive: the anchor file x.otf2, x.def, and the folder x with
-// two files for each location. Each of the trace's events becomes one event.
+// two files for each location.
 //
 // OTF2 names a message's receiver where it is sent, so the trace is read twice:
 // first and second must give the same events. Memory follows the messages.
@@ -44,8 +43,8 @@ func Write(anchor string, first, second trace.Stream) error {
 	if !ok || filepath.Base(anchor) == Extension {
 		return fmt.Errorf("%s: an archive is named NAME%s", anchor, Extension)
 	}
-	w := &writer{base: base, defs: second.Definitions()}
-	if err := w.matchMessages(first); err != nil {
+	w := &writer{base: base, defs: second.Definitions(), sends: map[exchange]uint64{}, receives: map[exchange]uint64{}}
+	if err := w.read(first); err != nil {
 		return err
 	}
 	if len(first.Definitions().Locations) == 0 {
@@ -72,54 +71,24 @@ func Write(anchor string, first, second trace.Stream) error {
 }
 
 type writer struct {
+	plan
 	base      string
 	defs      *trace.Definitions
-	halves    []half        // one for each send and receive, in order
-	flows     map[int32]int // to their communicators
 	locations []*location
 	unsaved   int
 	fields    fields
 	record    []byte
-}
+	err       error
 
-// A half is what a send or a receive learns from the other.
-type half struct {
-	peer  int32 // a location, or -1
-	bytes int64
+	sends, receives map[exchange]uint64 // to the requests that are open
+	posted          uint64
 }
 
 type location struct {
 	chunkedFile
-	time time.Duration // of the chunk's latest timestamp, or -1
-}
-
-func (w *writer) matchMessages(s trace.Stream) error {
-	type note struct {
-		half
-		index int
-	}
-	var matcher trace.Matcher[note]
-	w.flows = map[int32]int{}
-	for e, err := range trace.Events(s) {
-		if err != nil {
-			return err
-		}
-		if e.Kind != trace.Send && e.Kind != trace.Receive {
-			continue
-		}
-		other, matched := matcher.Match(e, note{half{e.Location, e.Size}, len(w.halves)})
-		if !matched {
-			w.halves = append(w.halves, half{peer: -1})
-			continue
-		}
-		bytes := max(e.Size, other.bytes)
-		w.halves[other.index] = half{e.Location, bytes}
-		w.halves = append(w.halves, half{other.peer, bytes})
-		if _, ok := w.flows[e.Ref]; !ok {
-			w.flows[e.Ref] = len(w.flows)
-		}
-	}
-	return nil
+	time   time.Duration // of the chunk's latest timestamp, or -1
+	posts  []post        // yet to be stored
+	visits []visit
 }
 
 func (w *writer) locationPath(index int, extension string) string {
@@ -145,21 +114,19 @@ func (w *writer) checkTargets(anchor string, locations int) error {
 
 func (w *writer) addLocations() {
 	for i := len(w.locations); i < len(w.defs.Locations); i++ {
-		w.locations = append(w.locations, &location{chunkedFile{path: w.locationPath(i, ".evt"), chunkSize: eventChunkSize}, -1})
+		file := chunkedFile{path: w.locationPath(i, ".evt"), chunkSize: eventChunkSize}
+		w.locations = append(w.locations, &location{chunkedFile: file, time: -1, posts: w.posts[int32(i)]})
 	}
 }
 
 func (w *writer) writeEvents(s trace.Stream) error {
 	for e, err := range trace.Events(s) {
-		if err == nil {
-			err = w.encode(e)
-		}
-		if err == nil {
-			w.addLocations()
-			err = w.store(w.locations[e.Location], e.Time)
-		}
 		if err != nil {
 			return err
+		}
+		w.addLocations()
+		if w.encode(w.locations[e.Location], e); w.err != nil {
+			return w.err
 		}
 	}
 	w.addLocations()
@@ -167,80 +134,6 @@ func (w *writer) writeEvents(s trace.Stream) error {
 		noDefinitions := chunkedFile{path: w.locationPath(i, ".def")}
 		if err := errors.Join(l.finish(), noDefinitions.finish()); err != nil {
 			return err
-		}
-	}
-	return nil
-}
-
-// encode makes e the writer's record.
-func (w *writer) encode(e *trace.Event) error {
-	var kind byte
-	f := w.fields[:0]
-	switch e.Kind {
-	case trace.Enter:
-		w.record = fields(w.record[:0]).bytes(enterEvent).ints(int(e.Ref))
-		return nil
-	case trace.Leave:
-		w.record = fields(w.record[:0]).bytes(leaveEvent).ints(int(e.Ref))
-		return nil
-	case trace.Send, trace.Receive:
-		if len(w.halves) == 0 {
-			return errors.New("the trace changed between two readings")
-		}
-		kind, f = w.message(e, f)
-	case trace.Value:
-		kind, f = metricEvent, f.ints(int(e.Ref)).bytes(1, doubleType).numbers(math.Float64bits(e.Float()))
-	case trace.Sample:
-		const wholeStack = 1 // as the distance unwound, for a stack that owes nothing to the last
-		kind, f = sampleEvent, f.ints(int(e.Size), w.depth(int(e.Size))+wholeStack, int(e.Ref))
-	default:
-		kind, f = parameterEvent, f.numbers(lostParameter, uint64(e.Size))
-	}
-	w.fields, w.record = f, appendRecord(w.record[:0], kind, f)
-	return nil
-}
-
-func (w *writer) depth(frame int) (depth int) {
-	for ; frame != 0; frame = w.defs.Frames[frame].Caller {
-		depth++
-	}
-	return depth
-}
-
-func (w *writer) message(e *trace.Event, f fields) (byte, fields) {
-	kind, unmatched := byte(sendEvent), uint64(unmatchedSendParameter)
-	if e.Kind == trace.Receive {
-		kind, unmatched = receiveEvent, unmatchedReceiveParameter
-	}
-	h := w.halves[0]
-	if w.halves = w.halves[1:]; h.peer < 0 {
-		return parameterEvent, f.numbers(unmatched, e.ID)
-	}
-	return kind, f.ints(int(h.peer), w.flows[e.Ref]).numbers(e.ID&math.MaxInt32, uint64(h.bytes))
-}
-
-func (w *writer) store(l *location, at time.Duration) error {
-	const timestampSize = 9
-	if !l.fits(timestampSize + len(w.record)) {
-		if err := l.nextChunk(); err != nil {
-			return err
-		}
-		l.time = -1
-	}
-	if at != l.time {
-		l.unsaved, l.time = binary.LittleEndian.AppendUint64(append(l.unsaved, timestamp), uint64(at)), at
-	}
-	l.unsaved = append(l.unsaved, w.record...)
-	l.events++
-	if w.unsaved += timestampSize + len(w.record); w.unsaved < maxUnsaved {
-		return nil
-	}
-	w.unsaved = 0
-	for _, l := range w.locations {
-		if len(l.unsaved) > 0 {
-			if err := l.save(); err != nil {
-				return err
-			}
 		}
 	}
 	return nil

@@ -14,7 +14,7 @@ import (
 	"github.com/sdekit/sdekit/internal/testenv"
 )
 
-func write(t *testing.T, anchor string, s *tracetest.Stream) {
+func write(t testing.TB, anchor string, s *tracetest.Stream) {
 	t.Helper()
 	again := *s
 	if err := Write(anchor, s, &again); err != nil {

@@ -15,6 +15,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/sdekit/sdekit/analysis/internal/skew"
 	"github.com/sdekit/sdekit/analysis/trace"
 	"github.com/sdekit/sdekit/internal/tracefile"
 )
@@ -64,7 +65,7 @@ func Open(window trace.Window, paths ...string) (r *Reader, err error) {
 
 // Again returns a reader of the same events, though the files may have grown. It
 // works until r is closed.
-func (r *Reader) Again() (*Reader, error) { return NewReader(r.window, r.inputs...) }
+func (r *Reader) Again() (*Reader, error) { return newReader(r.window, r.inputs, r.correction) }
 
 // Close closes the files that [Open] opened.
 func (r *Reader) Close() error { return closeAll(r.closers) }
@@ -76,15 +77,26 @@ func closeAll(files []io.Closer) (err error) {
 	return err
 }
 
-// NewReader reads a window of the run whose processes wrote these inputs. They
-// are aligned by their wall clocks, and the run starts with the earliest.
+// NewReader reads a window of the run whose processes wrote these inputs. They are
+// aligned by their wall clocks, and then shifted if a message would arrive before it is sent,
+// which takes a first reading of them all. The run starts with the earliest.
 func NewReader(window trace.Window, inputs ...Input) (*Reader, error) {
-	switch {
-	case len(inputs) == 0:
+	if len(inputs) == 0 {
 		return nil, errors.New("no trace to read")
-	case window.From < 0 || window.To != 0 && window.To < window.From:
-		return nil, fmt.Errorf("there is no window from %v to %v", window.From, window.To)
+	} else if err := window.Check(); err != nil {
+		return nil, err
 	}
+	return newReader(window, inputs, nil)
+}
+
+// A correction is the shift of each process, and the notes that say so.
+type correction struct {
+	shifts []time.Duration
+	notes  []string
+}
+
+// newReader finds the correction unless it is given.
+func newReader(window trace.Window, inputs []Input, known *correction) (*Reader, error) {
 	r := &Reader{window: window, inputs: slices.Clone(inputs), guessesLeft: tracefile.MaxDepth}
 	catalog := newCatalog(&r.definitions)
 	for _, input := range inputs {
@@ -96,6 +108,18 @@ func NewReader(window trace.Window, inputs ...Input) (*Reader, error) {
 		r.guessesLeft += f.Size
 	}
 	slices.SortStableFunc(r.files, func(a, b *file) int { return cmp.Compare(a.process.Rank, b.process.Rank) })
+	for i, f := range r.files {
+		f.index, r.definitions.Processes = i, append(r.definitions.Processes, f.process)
+	}
+	if known == nil {
+		none := &correction{shifts: make([]time.Duration, len(inputs))}
+		shifts, notes, err := skew.Find(&r.definitions, func() (trace.Stream, error) { return newReader(trace.Window{}, inputs, none) })
+		if err != nil {
+			return nil, err
+		}
+		known = &correction{shifts, notes}
+	}
+	r.correction, r.status.Notes = known, append(r.status.Notes, known.notes...)
 	if err := r.align(); err != nil {
 		return nil, err
 	}
@@ -108,14 +132,13 @@ func NewReader(window trace.Window, inputs ...Input) (*Reader, error) {
 // align puts all the files on the clock of the one that started first.
 func (r *Reader) align() error {
 	defs := &r.definitions
-	origin := slices.MinFunc(r.files, func(a, b *file) int { return cmp.Compare(a.clock.wall, b.clock.wall) }).clock.wall
+	began := func(f *file) int64 { return f.clock.wall + int64(r.correction.shifts[f.index]) }
+	origin := began(slices.MinFunc(r.files, func(a, b *file) int { return cmp.Compare(began(a), began(b)) }))
 	defs.Origin = time.Unix(0, origin)
-	for i, f := range r.files {
-		if f.clock.offset = time.Duration(f.clock.wall - origin); f.clock.offset < 0 || f.clock.offset > longestRun {
+	for _, f := range r.files {
+		if f.clock.offset = time.Duration(began(f) - origin); f.clock.offset < 0 || f.clock.offset > longestRun {
 			return fmt.Errorf("%s: its clock is decades from the others'", f.Name)
 		}
-		f.index = i
-		defs.Processes = append(defs.Processes, f.process)
 		defs.End = max(defs.End, f.clock.at(f.end))
 		if f.begin > 0 {
 			defs.Start = max(defs.Start, f.clock.at(f.begin)+1)

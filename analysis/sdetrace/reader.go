@@ -16,6 +16,7 @@ const batchSize = 512
 type Reader struct {
 	window      trace.Window
 	inputs      []Input
+	correction  *correction
 	definitions trace.Definitions
 	status      trace.Status
 	files       []*file
