@@ -12,7 +12,7 @@ import (
 )
 
 func TestAWallClockThatIsAnHourBehind(t *testing.T) {
-	process := func(rank int, wall int64, records ...[]uint64) Input {
+	process := func(rank, wall int64, records ...[]uint64) Input {
 		file := tf.AppendDefinitions(tf.FileHeader(), tf.Process{Rank: rank}, tf.Clock{Ticks: 100, Wall: wall, NanosPerTick: 1}, definitions[2], definitions[3], definitions[4])
 		file = tf.AppendDefinitions(append(file, chunkOf(records...)...), tf.End{Ticks: 300, Chunks: 1})
 		return Input{"t", bytes.NewReader(file), int64(len(file))}
