@@ -105,11 +105,12 @@ func (d *delays) charge(w *wait) {
 	if !counted && owed.Sum() == 0 {
 		return
 	}
-	causeFrom, waiterFrom := d.lastMet(w)
+	causeFrom, waiterFrom, lag := d.lastMet(w)
 	if w.kind == forBirth {
 		length = float64(max(0, w.end-causeFrom))
 	}
 	d.excess.clear()
+	d.excess.add([]entry{lag}, 1)
 	cause.sum(d.excess, causeFrom, w.end, 1)
 	waiter.sum(d.excess, waiterFrom, w.start, -1)
 	var worked, idled float64
@@ -165,45 +166,4 @@ func (d *delays) charge(w *wait) {
 		debts.spread(first+1, end, &long, 1)
 		debts.since = min(debts.since, causeFrom)
 	}
-}
-
-// lastMet returns when a wait's two locations each went on from their last wait together.
-func (d *delays) lastMet(w *wait) (causeFrom, waiterFrom time.Duration) {
-	waiter, cause := &d.lines[w.at.location], &d.lines[w.cause.location]
-	if w.kind == forBirth {
-		return d.debts[w.at.location].since, w.end
-	}
-	causeFrom, waiterFrom = cause.started, waiter.started
-	if d.defs.Locations[w.at.location].Kind == trace.Goroutine { // they come and go, so only the time that both saw compares
-		causeFrom = min(max(cause.born, waiter.born), w.start)
-		waiterFrom = causeFrom
-	}
-	if w.previous >= 0 {
-		v := &d.waits[w.previous]
-		if causeFrom, waiterFrom = d.resumed(v.cause, v.end), d.resumed(v.at, v.end); v.at.location != w.at.location {
-			causeFrom, waiterFrom = waiterFrom, causeFrom
-		}
-	}
-	if len(waiter.rounds) > 0 {
-		before := w.cause.entry
-		if before < 0 {
-			before = int32(cause.after(w.end))
-		}
-		if a, b, found := lastRound(cause, waiter, before, w.at.entry); found && waiter.log[b].end >= waiterFrom {
-			return cause.log[a].end, waiter.log[b].end
-		}
-	}
-	return causeFrom, waiterFrom
-}
-
-// resumed returns when a location left the site of a wait that ended at a time.
-func (r *recorder) resumed(s site, end time.Duration) time.Duration {
-	l, i := &r.lines[s.location], int(s.entry)
-	if i == earlierCall {
-		i = l.after(end)
-	}
-	if i < 0 || i >= len(l.log) {
-		return end
-	}
-	return max(end, l.log[i].end)
 }

@@ -25,6 +25,7 @@ type line struct {
 
 	born, worked time.Duration // its first event, and the end of its last work
 	started      time.Duration // when it entered MPI_Init, or else was born
+	startWait    time.Duration // for the others, in MPI_Init
 	idle         spell         // its last, until a message comes
 
 	rounds []attendance
@@ -39,10 +40,7 @@ type entry struct {
 }
 
 // A spell is a stay in a [trace.Wait] region.
-type spell struct {
-	from, to time.Duration
-	entry    int32
-}
+type spell struct{ from, to time.Duration }
 
 // spend logs the time until now.
 func (r *recorder) spend(l *line, now time.Duration) {

@@ -111,7 +111,7 @@ func (r *recorder) deliver(send, receive *half) {
 		case receive.first && send.time <= r.lines[receive.location].born:
 			r.add(wait{start: min(r.defs.Start, send.time), end: send.time, at: site{receive.location, noCall}, cause: send.site, kind: forBirth})
 		case idle.from < send.time && send.time <= idle.to:
-			r.add(wait{start: idle.from, end: send.time, at: site{receive.location, idle.entry}, cause: send.site, kind: forWork})
+			r.add(wait{start: idle.from, end: send.time, at: site{receive.location, noCall}, cause: send.site, kind: forWork})
 		}
 	}
 	if h := send.handshake; h != nil {

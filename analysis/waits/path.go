@@ -29,7 +29,7 @@ func (r *recorder) followPath(tree *profile.Tree, result *Result) {
 		for len(l.waits) > 0 && r.waits[l.waits[len(l.waits)-1]].end > now {
 			l.waits = l.waits[:len(l.waits)-1]
 		}
-		w := wait{start: min(l.started, now), end: min(l.started, now), cause: site{location: -1}}
+		w := wait{start: min(l.started, now), end: min(l.started+l.startWait, now), cause: site{location: -1}}
 		if last := len(l.waits) - 1; last >= 0 {
 			w, l.waits = r.waits[l.waits[last]], l.waits[:last]
 		}

@@ -113,9 +113,7 @@ func (r *recorder) take(e *trace.Event, in traceprofile.Context) {
 	}
 }
 
-func mayWait(role trace.Role) bool {
-	return role == trace.Flow || role.Meets() && role != trace.Startup
-}
+func mayWait(role trace.Role) bool { return role == trace.Flow || role.Meets() }
 
 func (r *recorder) enter(l *line, e *trace.Event, in traceprofile.Context) {
 	role := r.defs.Regions[e.Ref].Role
@@ -135,12 +133,12 @@ func (r *recorder) enter(l *line, e *trace.Event, in traceprofile.Context) {
 		if l.call, r.free = c, r.free[:len(r.free)-1]; role != trace.Flow {
 			r.arrive(c, e, role)
 		}
+		if role == trace.Startup {
+			l.started = e.Time
+		}
 	case role == trace.Wait && l.call == nil:
 		l.cut()
-		l.idle = spell{e.Time, e.Time, r.open(l)}
-	case role == trace.Startup:
-		l.cut()
-		l.started = e.Time
+		l.idle = spell{e.Time, e.Time}
 	case role == trace.Shutdown:
 		l.cut()
 		if last := r.shutdown; last.location < 0 || e.Time > last.time || e.Location < last.location {
@@ -227,7 +225,10 @@ func (r *recorder) finish() {
 }
 
 func (r *recorder) deduct(l *line, w *wait) {
-	if w.kind == forBirth {
+	if w.kind == forWork {
+		w.at.entry = int32(l.after(w.start))
+	}
+	if w.kind == forBirth || w.start >= w.end {
 		return
 	}
 	c, rest := call{node: l.log[w.at.entry].node}, w.end-w.start

@@ -56,6 +56,10 @@ func (r *recorder) depart(round *round) {
 	before := len(r.waits)
 	for _, c := range round.calls {
 		switch {
+		case round.role == trace.Startup: // the analysis begins here, so nothing is to blame
+			l := &r.lines[c.location]
+			l.startWait = min(last.time-c.time, l.log[c.entry].spent)
+			l.log[c.entry].spent -= l.startWait
 		case round.role == trace.Barrier:
 			r.waitFor(c, last.point, AtBarrier)
 		case c.flags&trace.Empty != 0:

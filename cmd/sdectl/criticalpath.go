@@ -57,7 +57,7 @@ func printCriticalPath(cmd *cobra.Command, out *output, names *placeNames, value
 			t.Add(a.text(seconds), a.share(seconds), a.text(imbalance), location, context)
 		}
 		for i, v := range values[:shown] {
-			add(values[i:i+1], names.location(v.Location), names.short(v.Node))
+			add(values[i:i+1], names.shortLocation(v.Location), names.short(v.Node))
 		}
 		if shown < len(values) {
 			add(values[shown:], "", moreRows(len(values)-shown))

@@ -9,7 +9,6 @@ import (
 	"github.com/sdekit/sdekit/analysis/profile"
 	"github.com/sdekit/sdekit/analysis/waits"
 	"github.com/sdekit/sdekit/internal/table"
-	"github.com/sdekit/sdekit/internal/termtext"
 )
 
 func newWaits() *cobra.Command {
@@ -112,7 +111,7 @@ func printCauses(cmd *cobra.Command, out *output, r *waits.Result, top *topRows)
 }
 
 func describeCause(c *waits.Cause, names *placeNames) string {
-	text := names.short(c.Node) + " on " + termtext.Shorten(names.location(c.Location), 60)
+	text := names.short(c.Node) + " on " + names.shortLocation(c.Location)
 	if c.Idle {
 		text = "idling in " + text
 	}
@@ -139,42 +138,4 @@ func roughly(seconds float64) string {
 		text = strings.TrimSuffix(strings.TrimRight(text, "0"), ".")
 	}
 	return text + " " + a.unit
-}
-
-// placeNames writes a profile's contexts and locations.
-type placeNames struct {
-	*profile.Shape
-	frames []string
-	uses   []int // how many contexts have each frame
-}
-
-func newPlaceNames(s *profile.Shape) *placeNames {
-	p := &placeNames{Shape: s, uses: make([]int, len(s.Tree.Frames()))}
-	for _, f := range s.Tree.Frames() {
-		p.frames = append(p.frames, f.Name)
-	}
-	for n := range profile.Node(s.Tree.Len()) {
-		p.uses[s.Tree.FrameID(n)]++
-	}
-	return p
-}
-
-func (p *placeNames) location(l int32) string { return p.Locations[l].String() }
-
-func (p *placeNames) path(n profile.Node) string { return string(p.Tree.AppendPath(nil, n, p.frames)) }
-
-// short names a context for people, with its nearest callers if its own name does not tell it from others.
-func (p *placeNames) short(n profile.Node) string {
-	if n == profile.Root {
-		return "code outside any region"
-	}
-	name := shortName(p.Tree.Frame(n))
-	for range 3 {
-		if p.uses[p.Tree.FrameID(n)] == 1 || p.Tree.Parent(n) == profile.Root {
-			break
-		}
-		n = p.Tree.Parent(n)
-		name = shortName(p.Tree.Frame(n)) + " > " + name
-	}
-	return name
 }
