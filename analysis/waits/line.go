@@ -26,7 +26,7 @@ type line struct {
 	born, worked time.Duration // its first event, and the end of its last work
 	started      time.Duration // when it entered MPI_Init, or else was born
 	startWait    time.Duration // for the others, in MPI_Init
-	idle         spell         // its last, until a message comes
+	idle         spell         // its last, until it communicates
 
 	rounds []attendance
 	waits  []int32 // the recorder's, in order of time

@@ -56,6 +56,7 @@ func (r *recorder) communicate(l *line, e *trace.Event) {
 	case trace.Post:
 		r.posts[k] = append(r.posts[k], e.Time-time.Duration(e.Size))
 	case trace.Send:
+		l.idle.from = l.since // it went on without a message
 		send := half{point: here}
 		if e.Flags&trace.Awaited != 0 {
 			send.handshake = new(handshake)

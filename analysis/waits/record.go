@@ -131,6 +131,7 @@ func (r *recorder) enter(l *line, e *trace.Event, in traceprofile.Context) {
 		c := r.free[len(r.free)-1]
 		*c = call{point: point{e.Time, site{e.Location, r.open(l)}}, outer: l.call, node: in.Node, flags: e.Flags}
 		if l.call, r.free = c, r.free[:len(r.free)-1]; role != trace.Flow {
+			l.idle.from = e.Time
 			r.arrive(c, e, role)
 		}
 		if role == trace.Startup {
