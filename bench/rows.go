@@ -103,6 +103,7 @@ func allRows() []row {
 		scrapeRows(),
 		profileRows(),
 		storeRows(),
+		paraverRows(),
 		counterRows("counter-after", "add 1 to a counter whose listeners have left", counterAfterListeners),
 		recordRows("record-after", "record a latency after the listeners have left", recorderAfterListeners),
 		[]row{{

@@ -6,6 +6,9 @@ import (
 	"github.com/sdekit/sdekit/analysis/trace"
 )
 
+// maxMessages bounds those that have been read and not yet received.
+const maxMessages = 1 << 21
+
 // A step is what happens next to one end of a message. A Send leads to a Sent, and a Post to a Receive.
 type step struct {
 	time  time.Duration

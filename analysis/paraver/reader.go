@@ -173,6 +173,8 @@ func (r *Reader) readChunk(look func([]record)) {
 	r.definitions.End = max(r.definitions.End, r.reach)
 	var unreadable *os.PathError
 	switch r.drained = c.err != nil; {
+	case len(r.events.steps) > 2*maxMessages:
+		r.err = fmt.Errorf("%s: more than %d messages are under way at line %d", r.path, maxMessages, r.lines)
 	case c.err == nil, errors.Is(c.err, io.EOF):
 	case errors.Is(c.err, errLongLine):
 		r.err = fmt.Errorf("%s: line %d: %w", r.path, r.lines+1, c.err)

@@ -16,6 +16,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/sdekit/sdekit/analysis/efficiency"
 	"github.com/sdekit/sdekit/analysis/trace"
 	"github.com/sdekit/sdekit/internal/paravergen"
 )
@@ -155,6 +156,7 @@ func TestStories(t *testing.T) {
 			name: "tracing off outlasts a function", want: "2 enter tracing off; 3 leave inferred; 3 leave; 3 enter tracing off inferred; 4 leave",
 			text: twoRanks + "2:1:1:1:1:1:60000019:4\n2:1:1:1:1:2:40000012:0\n2:1:1:1:1:3:60000019:0\n2:1:1:1:1:4:40000012:1\n" + end,
 		},
+		{name: "longer than its header says", text: strings.Replace(exchange, "100_ns", "50_ns", 1), want: exchangeStory[0], note: "go on until 100ns"},
 		{name: "no end markers", text: twoRanks + "1:1:1:1:1:0:100:1\n1:2:1:2:1:0:100:1\n", want: "0 enter application; 100 leave inferred"},
 		{
 			name: "call in a call", want: "1 enter MPI_Send; 2 leave inferred; 2 enter other MPI call", note: "lack a beginning or an end",
@@ -284,14 +286,12 @@ func generated(t testing.TB, ranks, steps int) (string, paravergen.Answer) {
 func TestLongTraceInBoundedMemory(t *testing.T) {
 	text, want := generated(t, 8, 200)
 	r := mustRead(t, text)
-	received := 0
-	err := trace.Verify(r, func(e *trace.Event, depth int) {
-		if e.Kind == trace.Receive && depth == 2 {
-			received++
-		}
-	})
-	if err != nil || received != want.Messages || r.Status().Notes != nil {
-		t.Errorf("%v; %d of %d messages; %+v", err, received, want.Messages, r.Status())
+	got, err := efficiency.Analyze(r, efficiency.Options{})
+	if err != nil || got.Notes != nil || r.Status().Notes != nil {
+		t.Fatal(err, got, r.Status())
+	}
+	if got.Length() != want.Runtime || got.Ideal != want.Ideal || got.MaxUseful != slices.Max(want.Useful) || r.Counts().Messages != want.Messages {
+		t.Errorf("%+v and %+v, want %+v", got.Span, r.Counts(), want)
 	}
 	if held, steps := cap(r.events.records), cap(r.events.steps); held > 3*minBacklog || steps > minBacklog {
 		t.Errorf("%d records and %d steps were held", held, steps)

@@ -43,6 +43,7 @@ func (r *Reader) Status() trace.Status {
 	}
 	note(r.gzipErr != nil, "its gzip data is cut off or damaged (%v)", r.gzipErr)
 	note(r.cutOff, "it is cut off at %v of %v", r.definitions.End, r.length)
+	note(r.reach > r.length, "its records go on until %v, though its header says %v", r.reach, r.length)
 	note(r.damaged > 0, "lines left out because they are not records of this run: %d, the first being line %d", r.damaged, r.firstDamaged)
 	note(t.late > 0, "it is not sorted by time, so results are unreliable; records moved to a later time: %d", t.late)
 	note(t.unbalanced > 0, "calls and functions that lack a beginning or an end, or nest more than %d deep: %d", maxDepth, t.unbalanced)

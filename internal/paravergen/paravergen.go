@@ -20,7 +20,7 @@ import (
 type Answer struct {
 	Runtime, Ideal time.Duration
 	Useful         []time.Duration // of each rank
-	Messages       int
+	Messages       int64
 }
 
 // A call is the value of an event type, and the state that goes with it.
