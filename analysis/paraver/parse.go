@@ -28,7 +28,7 @@ func (p *parser) parse(c *chunk) {
 	c.parsed = parsed{records: c.records[:0], messages: c.messages[:0]}
 	text := c.buffer
 	for at := 0; at < c.size; c.lines++ {
-		records, end, ok := len(c.records), at, false
+		records, end, ok := len(c.records), at, true
 		switch text[at] {
 		case '1':
 			end, ok = p.state(text, at)
@@ -37,11 +37,9 @@ func (p *parser) parse(c *chunk) {
 		case '3':
 			end, ok = p.message(text, at)
 		case '#', 'c', 'i', '4': // comments, communicators and the obsolete records of collectives
-			end, ok = at+bytes.IndexByte(text[at:], '\n'), true
-		default:
-			ok = true // if it is blank
+			end += bytes.IndexByte(text[at:], '\n')
 		}
-		if !ok || text[end] != '\n' {
+		if !ok || text[end] != '\n' { // what is left of the line must be blank
 			rest, _, _ := bytes.Cut(text[at:], []byte("\n"))
 			if !ok || len(bytes.TrimSpace(rest[end-at:])) > 0 {
 				if c.records, c.damaged = c.records[:records], c.damaged+1; c.damaged == 1 {

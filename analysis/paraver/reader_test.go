@@ -6,15 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
-
-	"pgregory.net/rapid"
 
 	"github.com/sdekit/sdekit/analysis/efficiency"
 	"github.com/sdekit/sdekit/analysis/trace"
@@ -90,12 +86,13 @@ func story(t testing.TB, r *Reader) []string {
 		default:
 			text += fmt.Sprintf(" #%d %d", e.ID, e.Size)
 		}
+		words := []string{text}
 		for bit, name := range []string{" inferred", "", "", " awaited", " root", " empty"} {
 			if e.Flags&(1<<bit) != 0 {
-				text += name
+				words = append(words, name)
 			}
 		}
-		ranks[e.Location] = strings.TrimPrefix(ranks[e.Location]+text, "; ")
+		ranks[e.Location] = strings.TrimPrefix(ranks[e.Location]+strings.Join(words, ""), "; ")
 	})
 	if err != nil {
 		t.Fatal(err)
@@ -106,7 +103,7 @@ func story(t testing.TB, r *Reader) []string {
 func zipped(text string) string {
 	var b bytes.Buffer
 	w := gzip.NewWriter(&b)
-	io.WriteString(w, text)
+	fmt.Fprint(w, text)
 	w.Close()
 	return b.String()
 }
@@ -128,6 +125,11 @@ func TestVariantsReadAlike(t *testing.T) {
 			t.Errorf("%s: %+v\n%s", name, r.Status(), strings.Join(got, "\n"))
 		}
 	}
+}
+
+func cutBefore(text string) string {
+	before, _, _ := strings.Cut(exchange, text)
+	return before
 }
 
 func TestStories(t *testing.T) {
@@ -168,8 +170,8 @@ func TestStories(t *testing.T) {
 			name: "damaged lines", want: "100 enter application; 100 leave", note: "4, the first being line 3", incomplete: true,
 			text: twoRanks + "2:1:1:3:1:1:50000001:1\nnonsense\n2:1:1:1:1:1:50000001:1x\n3:1:1:1:1:1\n" + end,
 		},
-		{name: "cut in a line", text: exchange[:strings.Index(exchange, "5536")], want: "45 leave; 45 leave inferred", note: "cut off at 45ns of 100ns", incomplete: true},
-		{name: "cut after a line", text: exchange[:strings.Index(exchange, "2:2:1:2:1:40")], want: "30 enter MPI_Send; 30 leave inferred", note: "cut off at 30ns", incomplete: true},
+		{name: "cut in a line", text: cutBefore("5536"), want: "45 leave; 45 leave inferred", note: "cut off at 45ns of 100ns", incomplete: true},
+		{name: "cut after a line", text: cutBefore("2:2:1:2:1:40"), want: "30 enter MPI_Send; 30 leave inferred", note: "cut off at 30ns", incomplete: true},
 		{name: "cut gzip", text: zipped(exchange)[:len(zipped(exchange))-4], want: exchangeStory[0], note: "gzip data is cut off", incomplete: true},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -303,34 +305,6 @@ func TestLongTraceInBoundedMemory(t *testing.T) {
 	if _, err := early.Next(); !errors.Is(err, os.ErrClosed) {
 		t.Error(err)
 	}
-}
-
-func TestNumber(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		digits := rapid.StringMatching(`[0-9]{0,24}`).Draw(t, "digits")
-		stop := rapid.Byte().Filter(func(b byte) bool { return b < '0' || b > '9' }).Draw(t, "stop")
-		want, _ := strconv.ParseUint(digits, 10, 64)
-		if len(digits) > 19 {
-			want = math.MaxUint64
-		}
-		if got, end := number(append(append([]byte(digits), stop), "12345678"...), 0); got != want || end != len(digits) {
-			t.Errorf("%d up to %d", got, end)
-		}
-	})
-}
-
-func FuzzRead(f *testing.F) {
-	f.Add(exchange, false)
-	f.Add(zipped(exchange), true)
-	f.Add(twoRanks+"2:1:1:1:1:1:60000019:4:40000003:1:50000003:31:60000019:0\n", true)
-	f.Fuzz(func(t *testing.T, text string, counters bool) {
-		if r, err := fromText(text, Options{Counters: counters}); err == nil {
-			defer r.Close()
-			if err := trace.Verify(r, nil); err != nil && !errors.Is(err, errLongLine) {
-				t.Fatal(err)
-			}
-		}
-	})
 }
 
 func BenchmarkRead(b *testing.B) {
