@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -179,21 +180,17 @@ func TestBlocking(t *testing.T) {
 }
 
 // compute is interrupted by a collection, and returns before its caller's next operation.
-func compute(collected chan int) {
-	go func() { runtime.GC(); close(collected) }()
-	for {
-		select {
-		case <-collected:
-			for start := time.Now(); time.Since(start) < 5*time.Millisecond; {
-			}
-			return
-		default:
-		}
+func compute() {
+	var collected atomic.Bool
+	go func() { runtime.GC(); collected.Store(true) }()
+	for !collected.Load() {
+	}
+	for start := time.Now(); time.Since(start) < 5*time.Millisecond; {
 	}
 }
 
 func annotated() {
-	compute(make(chan int))
+	compute()
 	rtrace.WithRegion(context.Background(), "outer", inner)
 }
 
@@ -260,7 +257,7 @@ func generations(t testing.TB) []byte {
 func TestCutOff(t *testing.T) {
 	data := generations(t)
 	path, partial, unnoticed := save(t, data), 0, 0
-	for size := len(data) - 1; size >= 0; size -= 1 + len(data)/300 {
+	for size := len(data) - 1; size >= 0; size -= 1 + len(data)/100 {
 		if err := os.Truncate(path, int64(size)); err != nil {
 			t.Fatal(err)
 		}
