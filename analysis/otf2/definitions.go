@@ -111,9 +111,10 @@ func (d *definer) system() {
 	}
 	for i, l := range d.defs.Locations {
 		kind := byte(threadKind)
-		if l.Kind == trace.WholeProcess {
+		switch l.Kind {
+		case trace.WholeProcess:
 			kind = metricKind
-		} else if l.Kind == trace.GPUStream {
+		case trace.GPUStream:
 			kind = gpuKind
 		}
 		d.add(locationDef, fields{}.ints(i, d.text(l.String())).bytes(kind).numbers(d.locations[i].events).ints(l.Process))
