@@ -44,7 +44,7 @@ func (r *recorder) chargeDelays(result *Result) {
 		}
 		d.debts[i] = debts{waited: waited, oldest: len(waits), since: r.lines[i].born}
 	}
-	for i := len(r.waits) - 1; i >= 0; i-- {
+	for i := range slices.Backward(r.waits) {
 		d.charge(&r.waits[i])
 	}
 	for i, p := range d.waiting.places {
