@@ -21,7 +21,7 @@ type line struct {
 	call    *call // the innermost that is open
 
 	begun, chosen, received bool
-	resting                 bool // it has only left regions since it last idled
+	resting                 bool // it has only left regions, and promptly, since it last idled
 
 	born, worked time.Duration // its first event, and the end of its last work
 	started      time.Duration // when it entered MPI_Init, or else was born
@@ -53,6 +53,8 @@ func (r *recorder) spend(l *line, now time.Duration) {
 		l.call.blocked += spent
 	} else if role == trace.Wait {
 		l.idle.to = now
+	} else if l.resting && role == trace.Work && now-l.idle.to > (l.idle.to-l.idle.from)/promptly {
+		l.resting = false // this is more than winding up
 	}
 	// Goroutines share their contexts, so the slot may be another's.
 	if i := r.slots[l.in.Index]; i >= l.epoch && int(i) < len(l.log) && l.log[i].node == l.in.Node {

@@ -1,6 +1,7 @@
 package waits
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -12,7 +13,7 @@ import (
 func (r *recorder) pathEnd() point {
 	end := r.shutdown
 	for i := range r.lines {
-		if l := &r.lines[i]; r.shutdown.location < 0 && l.begun && (end.location < 0 || l.worked > end.time) {
+		if l := &r.lines[i]; r.shutdown.location < 0 && l.worked > l.born && (end.location < 0 || l.worked > end.time) {
 			end.time, end.location = l.worked, int32(i)
 		}
 	}
@@ -49,11 +50,29 @@ func (r *recorder) followPath(tree *profile.Tree, result *Result) {
 		at, now = w.cause.location, w.end
 	}
 	slices.Reverse(result.Path)
+	r.noteLateStart(result)
 
 	shares := r.imbalanceShares(tree, &onPath)
 	for i, p := range onPath.places {
 		result.set(CriticalPath, p, onPath.accounts[i]/1e9)
 		result.set(CriticalImbalance, p, onPath.accounts[i]/1e9*shares[p.Node])
+	}
+}
+
+// noteLateStart says so if the path misses over a hundredth of the run because a goroutine's origin is unknown.
+func (r *recorder) noteLateStart(result *Result) {
+	if len(result.Path) == 0 {
+		return
+	}
+	first, end := result.Path[0], result.Path[len(result.Path)-1].To
+	start, at := first.From, r.defs.Locations[first.Location]
+	for i := range r.lines {
+		if l := &r.lines[i]; l.begun {
+			start = min(start, l.born)
+		}
+	}
+	if missed := first.From - start; at.Kind == trace.Goroutine && missed > (end-start)/100 {
+		result.Notes = append(result.Notes, fmt.Sprintf("the critical path leaves out the first %v: the trace does not show what started %v", missed.Round(time.Microsecond), at))
 	}
 }
 

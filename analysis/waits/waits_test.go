@@ -338,3 +338,29 @@ func BenchmarkAnalyze(b *testing.B) {
 		}
 	}
 }
+
+func TestPathEndsWithTheWorkAfterIdling(t *testing.T) {
+	r := newRun(3)
+	r.add(0, trace.Enter, slow)
+	r.do(0, idle, 2)
+	r.now[0] += 8
+	r.add(0, trace.Leave, slow)
+	r.do(1, quick, 5)
+	r.now[2] = 11 // it never gets to work
+	r.do(2, idle, 1)
+	result := r.analyze(t, nil)
+	if want := []waits.Segment{{To: 10 * time.Second}}; !slices.Equal(result.Path, want) || len(result.Notes) > 0 {
+		t.Errorf("got %v and %q, want %v", result.Path, result.Notes, want)
+	}
+}
+
+func TestPathThatStartsLateIsNoted(t *testing.T) {
+	r := newRun(2)
+	r.do(0, slow, 5)
+	r.now[1] = 4
+	r.do(1, quick, 2)
+	want := []string{"the critical path leaves out the first 4s: the trace does not show what started goroutine 1"}
+	if got := r.analyze(t, nil).Notes; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
