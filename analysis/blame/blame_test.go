@@ -42,7 +42,9 @@ func blamed(t rapid.TB, spells []blame.Spell, rows ...string) map[string]float64
 	self, _ := profiletest.Cells(t, p)
 	byPath := map[string]float64{}
 	for cell, x := range self {
-		byPath[cell.Path] += x
+		if cell.Metric == "time" {
+			byPath[cell.Path] += x
+		}
 	}
 	return byPath
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -43,7 +44,8 @@ type reader struct {
 	measured
 }
 
-// Read reads s to its end. Paths of regions get the metrics "time" and "visits". Samples
+// Read reads s to its end. Paths of regions get the metrics "time" and "visits", and
+// if some regions wait, "work", which is the time in the others. Samples
 // go to their call stacks, and the growth of a cumulative counter to its process's root.
 //
 // A process's goroutines that have the same name, or none, are one location.
@@ -86,6 +88,7 @@ func Walk(s trace.Stream, visit func(*trace.Event, Context)) (*profile.Builder, 
 			r.Add(visits, t.node, t.location, float64(t.visits))
 		}
 	}
+	r.addWork()
 	r.addMeasured()
 	r.Notes = append(s.Status().Notes, r.Notes...)
 	if len(r.defs.Processes) > 0 {
@@ -93,6 +96,20 @@ func Walk(s trace.Stream, visit func(*trace.Event, Context)) (*profile.Builder, 
 	}
 	runinfo.Count(&r.Shape)
 	return r.Builder, nil
+}
+
+// addWork adds the time in regions that work, if there were others.
+func (r *reader) addWork() {
+	waits := func(t tally) bool { return t.node != profile.Root && r.defs.Regions[t.region].Role != trace.Work }
+	if !slices.ContainsFunc(r.tallies, waits) {
+		return
+	}
+	work := r.AddMetric(profile.Metric{Name: "work", Unit: "s"})
+	for _, t := range r.tallies {
+		if t.node != profile.Root && !waits(t) {
+			r.Add(work, t.node, t.location, t.self.Seconds())
+		}
+	}
 }
 
 func (r *reader) take(events []trace.Event, visit func(*trace.Event, Context)) {

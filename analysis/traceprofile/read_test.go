@@ -61,3 +61,15 @@ func TestSamplesAndCounters(t *testing.T) {
 		"time 0 work": 7999e-9, "time 1 task": 500e-9, "visits 0 work": 1, "visits 1 task": 1, "level 0 main;leaf": 0.5, "sent 1 ": 4,
 	}, "some were dropped", "some readings of sent are estimates")
 }
+
+func TestWorkLeavesWaitingOut(t *testing.T) {
+	check(t, &tracetest.Stream{
+		Defined: trace.Definitions{
+			Processes: []trace.Process{{}}, Locations: []trace.Location{{ID: 1}}, Regions: []trace.Region{{Name: "a"}, {Name: "idle", Role: trace.Wait}},
+		},
+		Events: []trace.Event{
+			{Kind: trace.Enter}, {Time: time.Second, Kind: trace.Enter, Ref: 1},
+			{Time: 8 * time.Second, Kind: trace.Leave, Ref: 1}, {Time: 10 * time.Second, Kind: trace.Leave},
+		},
+	}, map[string]float64{"time 0 a": 3, "time 0 a;idle": 7, "visits 0 a": 1, "visits 0 a;idle": 1, "work 0 a": 3})
+}
