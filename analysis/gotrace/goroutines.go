@@ -136,7 +136,11 @@ func (s *scanner) transition(e *xtrace.Event) {
 	case xtrace.GoRunnable:
 		s.settle(g, g.where(), s.runnable)
 	case xtrace.GoSyscall:
-		s.settle(g, g.where(), s.syscall)
+		if to == xtrace.GoRunning { // it kept its P, so no other goroutine could have that
+			s.settle(g, g.where(), s.quickSyscall)
+		} else {
+			s.settle(g, g.where(), s.syscall)
+		}
 	case xtrace.GoWaiting:
 		s.wake(e, g)
 	}

@@ -331,3 +331,18 @@ func BenchmarkRead(b *testing.B) {
 		}
 	})
 }
+
+func TestSystemCallsThatKeepTheirPAreWork(t *testing.T) {
+	dir := t.TempDir()
+	d := read(t, save(t, record(t, func() {
+		for range 100 {
+			_, _ = os.Stat(dir)
+		}
+	})))
+	for path, role := range d.roles {
+		if strings.HasSuffix(path, "go::quick system call") && role == trace.Work {
+			return
+		}
+	}
+	t.Errorf("no call is work in %v", d.roles)
+}

@@ -52,6 +52,7 @@ type scanner struct {
 	resized           time.Duration // when gomaxprocs was last accounted for
 	nextHeap          time.Duration
 	runnable, syscall int32
+	quickSyscall      int32
 }
 
 // scan reads a whole trace into rec.
@@ -74,6 +75,7 @@ func scan(r io.Reader, p *paths, rec *recording) error {
 	s := &scanner{
 		paths: p, recording: rec, live: map[xtrace.GoID]*goroutine{}, stacks: map[xtrace.Stack]*stack{},
 		runnable: p.state("runnable", trace.Wait), syscall: p.state("system call", trace.Wait),
+		quickSyscall: p.state("quick system call", trace.Work),
 	}
 	s.procs = map[int]time.Duration{}
 	if err := s.read(in); err != nil {
