@@ -27,10 +27,16 @@ type Process struct {
 }
 
 func (p Process) String() string {
+	text := p.Program
 	if p.Rank >= 0 {
-		return fmt.Sprintf("%s rank %d on %s", p.Program, p.Rank, p.Host)
+		text += fmt.Sprint(" rank ", p.Rank)
+	} else if p.PID != 0 {
+		text += fmt.Sprint(" pid ", p.PID)
 	}
-	return fmt.Sprintf("%s pid %d on %s", p.Program, p.PID, p.Host)
+	if p.Host != "" {
+		text += " on " + p.Host
+	}
+	return strings.TrimSpace(text)
 }
 
 // A LocationKind says what a location is.
