@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"regexp"
 
 	"github.com/sdekit/sdekit/analysis/profile"
 	"github.com/sdekit/sdekit/internal/termtext"
@@ -46,13 +47,22 @@ func (p *placeNames) short(n profile.Node) string {
 	if n == profile.Root {
 		return "code outside any region"
 	}
-	name := shortName(p.Tree.Frame(n))
+	name := p.brief(n)
 	for range 3 {
 		if p.uses[p.Tree.FrameID(n)] == 1 || p.Tree.Parent(n) == profile.Root {
 			break
 		}
 		n = p.Tree.Parent(n)
-		name = shortName(p.Tree.Frame(n)) + " > " + name
+		name = p.brief(n) + " > " + name
 	}
 	return name
+}
+
+var importPath = regexp.MustCompile(`^(?:[\w.~-]+/)+([\w%-]+\.[\pL_(])`)
+
+// brief names a Go function by its package, without the rest of the import path.
+func (p *placeNames) brief(n profile.Node) string {
+	f := p.Tree.Frame(n)
+	f.Name = importPath.ReplaceAllString(f.Name, "$1")
+	return shortName(f)
 }

@@ -2,11 +2,13 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/sdekit/sdekit/analysis/profile"
+	"github.com/sdekit/sdekit/analysis/trace"
 	"github.com/sdekit/sdekit/analysis/waits"
 	"github.com/sdekit/sdekit/internal/table"
 )
@@ -52,6 +54,10 @@ and costs. With --locations, only the waiting of those locations is explained.`,
 func analyzeWaits(cmd *cobra.Command, in *traceInput, paths []string) (r *waits.Result, err error) {
 	err = in.read(cmd, paths, func(t *openTrace) error {
 		r, err = waits.Analyze(t, t.chosen)
+		links := func(r trace.Region) bool { return r.Role == trace.Flow || r.Role.Meets() }
+		if defs := t.Definitions(); err == nil && len(defs.Locations) > 1 && !slices.ContainsFunc(defs.Regions, links) {
+			note(cmd, "the trace has no messages or barriers, so no wait has a cause and the critical path is only the last location to work; try sdectl blame")
+		}
 		return err
 	})
 	if err != nil {
@@ -111,9 +117,14 @@ func printCauses(cmd *cobra.Command, out *output, r *waits.Result, top *topRows)
 }
 
 func describeCause(c *waits.Cause, names *placeNames) string {
-	text := names.short(c.Node) + " on " + names.shortLocation(c.Location)
-	if c.Idle {
+	text := names.short(c.Node)
+	if c.Idle && names.Tree.Frame(c.Node).Name == "go::runnable" {
+		text = "waiting for a P in " + names.short(names.Tree.Parent(c.Node))
+	} else if c.Idle {
 		text = "idling in " + text
+	}
+	if names.location(c.Location) != "goroutines" { // the unnamed ones of the only process
+		text += " on " + names.shortLocation(c.Location)
 	}
 	text += " made others wait " + roughly(c.Cost())
 	switch short, long := c.Short.Sum(), c.Long.Sum(); {
