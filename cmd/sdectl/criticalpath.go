@@ -28,6 +28,11 @@ the time that sharing a context's work evenly among the locations would take off
 		for _, v := range r.Values(waits.CriticalImbalance) {
 			imbalances[v.Place] = v.Seconds
 		}
+		if len(r.Path) == 0 {
+			note(cmd, "no location did any work that the trace shows, so there is no critical path")
+		} else if len(values) == 0 {
+			note(cmd, "the critical path passes through none of the chosen locations")
+		}
 		if out.format == table.Text {
 			return printCriticalPath(cmd, out, names, values, len(topOf(top, values)), imbalances)
 		}
