@@ -45,6 +45,7 @@ func newRoot() *cobra.Command {
 		newStat(),
 		newRecord(),
 		newTop(),
+		newView(),
 		newScaling(),
 		newWaits(),
 		newCriticalPath(),
