@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 
 	"github.com/sdekit/sdekit/sampler"
 	"github.com/sdekit/sdekit/scheduler-demo/forkjoin"
@@ -14,9 +13,9 @@ const defaultProfile = "scheduler-demo.pb.gz"
 
 // withProfile runs work and, unless path is empty, writes there which call
 // paths used CPU time and which stole tasks.
-func withProfile(out io.Writer, path string, work func() error) error {
+func withProfile(out io.Writer, path string, work func() error) (written string, err error) {
 	if path == "" {
-		return work()
+		return "", work()
 	}
 	sources := []sampler.Option{sampler.Rate("perf::cpu-clock", 1000)}
 	if forkjoin.Instrumented {
@@ -25,26 +24,18 @@ func withProfile(out io.Writer, path string, work func() error) error {
 	}
 	s, err := sampler.Start(sources...)
 	if err != nil {
-		return err
+		return "", err
 	}
 	if err := errors.Join(work(), s.Stop()); err != nil {
-		return err
+		return "", err
 	}
-	file, err := os.Create(path)
-	if err != nil && path == defaultProfile { // the demo should run in a folder that is not its user's
-		file, err = os.CreateTemp("", "*-"+defaultProfile)
-	}
+	path, err = writeOutput(path, defaultProfile, func(w io.Writer) error { _, err := s.WriteTo(w); return err })
 	if err != nil {
-		return err
-	}
-	path = file.Name()
-	_, err = s.WriteTo(file)
-	if err := errors.Join(err, file.Close()); err != nil {
-		return err
+		return "", err
 	}
 	fmt.Fprintf(out, "\nProfile    go tool pprof -top %s\n", path)
 	if forkjoin.Instrumented {
 		fmt.Fprintf(out, "  steals   go tool pprof -top -lines -sample_index=1 %s\n", path)
 	}
-	return nil
+	return path, nil
 }

@@ -18,7 +18,7 @@ func TestProfileHasEverySteal(t *testing.T) {
 	}
 	path := filepath.Join(t.TempDir(), "profile")
 	counted, err := papi.Measure(papi.Process, func() {
-		if err := withProfile(io.Discard, path, func() error { return run(io.Discard, small()) }); err != nil {
+		if _, err := withProfile(io.Discard, path, func() error { return run(io.Discard, small()) }); err != nil {
 			t.Fatal(err)
 		}
 	}, "sde:::forkjoin::steals?")

@@ -16,12 +16,15 @@ func defineRun(flags *flag.FlagSet) func(io.Writer) error {
 	o := options{setup: defaultSetup()}
 	o.setup.addFlags(flags)
 	o.exports.addFlags(flags)
-	profilePath := flags.String("profile", defaultProfile, "write a profile of CPU time and steals to this `file`, unless it is empty")
-	tracePath := flags.String("trace", "", "write a trace of the workers to this `file`")
+	var files outputs
+	flags.StringVar(&files.profile, "profile", defaultProfile, "write a profile of CPU time and steals to this `file`, unless it is empty")
+	flags.StringVar(&files.trace, "trace", "", "write a trace of the workers to this `file`")
+	flags.StringVar(&files.page, "page", defaultPage, "write the profile and a trace as a web page to this `file`, unless it or -profile is empty")
 	return func(out io.Writer) error {
-		return withProfile(out, *profilePath, func() error {
-			return traced(*tracePath, func() error { return run(out, o) })
-		})
+		if o.exports != (exports{}) { // its trace would grow for ever
+			files.page = ""
+		}
+		return files.record(out, func() error { return run(out, o) })
 	}
 }
 

@@ -3,6 +3,7 @@
 package web
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"maps"
@@ -20,6 +21,9 @@ import (
 
 // Options add to a report.
 type Options struct {
+	// Title heads the page in place of the paths.
+	Title string
+
 	// Base is an earlier run to compare with. Without it, two profiles are compared with each other.
 	Base []string
 
@@ -39,7 +43,7 @@ type Report struct {
 
 // Open reads the files of a run: profiles, a trace, or both. The caller closes the report.
 func Open(options Options, paths ...string) (*Report, error) {
-	r := &Report{title: strings.Join(paths, " "), questions: map[string]page.Question{}}
+	r := &Report{title: cmp.Or(options.Title, strings.Join(paths, " ")), questions: map[string]page.Question{}}
 	run, err := r.openRun(options, paths)
 	if err != nil {
 		return nil, errors.Join(err, r.Close())

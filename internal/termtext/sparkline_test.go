@@ -9,7 +9,7 @@ func TestSparkline(t *testing.T) {
 	for want, values := range map[string][]float64{
 		"▁▂▅█": {0, 0.01, 4, 7},
 		"▁▁":   {0, 0},
-		"█ █ ": {3, math.NaN(), 3, math.Inf(1)},
+		"█  █": {3, math.NaN(), math.Inf(1), 3},
 		"▁▅█":  {-math.MaxFloat64, 0, math.MaxFloat64},
 	} {
 		if got := Sparkline(values); got != want {
