@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/sdekit/sdekit/analysis/profile"
+	"github.com/sdekit/sdekit/internal/placenames"
 	"github.com/sdekit/sdekit/internal/table"
-	"github.com/sdekit/sdekit/internal/termtext"
 )
 
 // amounts writes a measure's values for people in one unit, with their points in line.
@@ -100,8 +100,7 @@ func (a amounts) shareColumn() table.Column {
 // wholeName labels the row of the root.
 func (a amounts) wholeName() string { return "all " + cmp.Or(a.measure.Name, "values") }
 
-// shortName fits a frame's name to a table for people. Names in C++ can fill a screen.
-func shortName(f *profile.Frame) string { return termtext.Shorten(termtext.Printable(f.Name), 100) }
+func shortName(f *profile.Frame) string { return placenames.Fit(f.Name) }
 
 func named(names ...string) []table.Column {
 	columns := make([]table.Column, len(names))

@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sdekit/sdekit/analysis/waits"
+	"github.com/sdekit/sdekit/internal/placenames"
 	"github.com/sdekit/sdekit/internal/table"
 )
 
@@ -24,7 +25,7 @@ the time that sharing a context's work evenly among the locations would take off
 		if err != nil {
 			return err
 		}
-		names, values, imbalances := newPlaceNames(r.Profile.Shape()), r.Values(waits.CriticalPath), map[waits.Place]float64{}
+		names, values, imbalances := placenames.New(r.Profile.Shape()), r.Values(waits.CriticalPath), map[waits.Place]float64{}
 		for _, v := range r.Values(waits.CriticalImbalance) {
 			imbalances[v.Place] = v.Seconds
 		}
@@ -38,7 +39,7 @@ the time that sharing a context's work evenly among the locations would take off
 		}
 		return out.write(cmd, named("context", "location", "seconds", "imbalance"), func(t *table.Writer) error {
 			for _, v := range topOf(top, values) {
-				addStreamed(t, names.path(v.Node), names.location(v.Location), v.Seconds, imbalances[v.Place])
+				addStreamed(t, names.Path(v.Node), names.Location(v.Location), v.Seconds, imbalances[v.Place])
 			}
 			return nil
 		})
@@ -46,7 +47,7 @@ the time that sharing a context's work evenly among the locations would take off
 	return cmd
 }
 
-func printCriticalPath(cmd *cobra.Command, out *output, names *placeNames, values []waits.Value, shown int, imbalances map[waits.Place]float64) error {
+func printCriticalPath(cmd *cobra.Command, out *output, names *placenames.Names, values []waits.Value, shown int, imbalances map[waits.Place]float64) error {
 	sum := func(values []waits.Value) (seconds, imbalance float64) {
 		for _, v := range values {
 			seconds, imbalance = seconds+v.Seconds, imbalance+imbalances[v.Place]
@@ -62,7 +63,7 @@ func printCriticalPath(cmd *cobra.Command, out *output, names *placeNames, value
 			t.Add(a.text(seconds), a.share(seconds), a.text(imbalance), location, context)
 		}
 		for i, v := range values[:shown] {
-			add(values[i:i+1], names.shortLocation(v.Location), names.short(v.Node))
+			add(values[i:i+1], names.ShortLocation(v.Location), names.Short(v.Node))
 		}
 		if shown < len(values) {
 			add(values[shown:], "", moreRows(len(values)-shown))

@@ -3,14 +3,15 @@ package main
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/sdekit/sdekit/analysis/profile"
 	"github.com/sdekit/sdekit/analysis/trace"
 	"github.com/sdekit/sdekit/analysis/waits"
+	"github.com/sdekit/sdekit/internal/placenames"
 	"github.com/sdekit/sdekit/internal/table"
+	"github.com/sdekit/sdekit/internal/termtext"
 )
 
 func newWaits() *cobra.Command {
@@ -34,7 +35,7 @@ and costs. With --locations, only the waiting of those locations is explained.`,
 		if out.format == table.Text {
 			return printCauses(cmd, out, r, top)
 		}
-		names := newPlaceNames(r.Profile.Shape())
+		names := placenames.New(r.Profile.Shape())
 		return out.write(cmd, named("metric", "context", "location", "seconds"), func(t *table.Writer) error {
 			var metrics []string
 			for k := range waits.Kinds {
@@ -42,7 +43,7 @@ and costs. With --locations, only the waiting of those locations is explained.`,
 			}
 			for _, metric := range append(metrics, waits.DelayShort, waits.DelayLong) {
 				for _, v := range topOf(top, r.Values(metric)) {
-					addStreamed(t, metric, names.path(v.Node), names.location(v.Location), v.Seconds)
+					addStreamed(t, metric, names.Path(v.Node), names.Location(v.Location), v.Seconds)
 				}
 			}
 			return nil
@@ -83,7 +84,7 @@ func newSeconds(whole float64) amounts {
 var waitedFor = [waits.Kinds]string{"for late senders", "for late receivers", "at barriers", "at all-to-all collectives", "at broadcasts and reductions"}
 
 func printCauses(cmd *cobra.Command, out *output, r *waits.Result, top *topRows) error {
-	a, names := newSeconds(r.Waited.Sum()), newPlaceNames(r.Profile.Shape())
+	a, describe := newSeconds(r.Waited.Sum()), r.Describer()
 	return out.write(cmd, []table.Column{a.column("waiting"), a.shareColumn(), {Name: "why"}}, func(t *table.Writer) error {
 		add := func(seconds float64, text string) { t.Add(a.text(seconds), a.share(seconds), text) }
 		if a.whole == 0 {
@@ -92,7 +93,7 @@ func printCauses(cmd *cobra.Command, out *output, r *waits.Result, top *topRows)
 		}
 		shown, rest := topOf(top, r.Causes), 0.0
 		for _, c := range shown {
-			add(c.Cost(), describeCause(&c, names))
+			add(c.Cost(), describe(&c))
 		}
 		for _, c := range r.Causes[len(shown):] {
 			rest += c.Cost()
@@ -106,7 +107,7 @@ func printCauses(cmd *cobra.Command, out *output, r *waits.Result, top *topRows)
 		t.Add("", "", "")
 		for k, seconds := range r.Waited {
 			if indirect := r.Indirect[k]; indirect > 0 {
-				add(seconds, fmt.Sprintf("%s, %s of it indirectly", waitedFor[k], roughly(indirect)))
+				add(seconds, fmt.Sprintf("%s, %s of it indirectly", waitedFor[k], termtext.Roughly(indirect)))
 			} else if seconds > 0 {
 				add(seconds, waitedFor[k])
 			}
@@ -114,39 +115,4 @@ func printCauses(cmd *cobra.Command, out *output, r *waits.Result, top *topRows)
 		add(a.whole, "all waiting")
 		return nil
 	})
-}
-
-func describeCause(c *waits.Cause, names *placeNames) string {
-	text := names.short(c.Node)
-	if c.Idle && names.Tree.Frame(c.Node).Name == "go::runnable" {
-		text = "waiting for a P in " + names.short(names.Tree.Parent(c.Node))
-	} else if c.Idle {
-		text = "idling in " + text
-	}
-	if names.location(c.Location) != "goroutines" { // the unnamed ones of the only process
-		text += " on " + names.shortLocation(c.Location)
-	}
-	text += " made others wait " + roughly(c.Cost())
-	switch short, long := c.Short.Sum(), c.Long.Sum(); {
-	case long == 0:
-		return text + ", all directly"
-	case short == 0:
-		return text + ", all in turn"
-	default:
-		return fmt.Sprintf("%s: %s directly, %s in turn", text, roughly(short), roughly(long))
-	}
-}
-
-// roughly writes a time for a sentence.
-func roughly(seconds float64) string {
-	a := newSeconds(seconds)
-	a.decimals = max(0, a.decimals-2)
-	if seconds/a.perUnit < 10 {
-		a.decimals = 2
-	}
-	text := a.text(seconds)
-	if strings.Contains(text, ".") {
-		text = strings.TrimSuffix(strings.TrimRight(text, "0"), ".")
-	}
-	return text + " " + a.unit
 }

@@ -1,4 +1,4 @@
-package main
+package waits_test
 
 import (
 	"testing"
@@ -14,7 +14,7 @@ func TestCausesInGoTracesArePlain(t *testing.T) {
 	runnable := b.Tree.Child(caller, b.Tree.Intern(profile.Frame{Name: "go::runnable"}))
 	cause := waits.Cause{Place: waits.Place{Node: runnable, Location: b.AddLocation(goroutines)}, Short: waits.ByKind{2}, Idle: true}
 	const want = "waiting for a P in pool.(*Pool).run made others wait 2 s, all directly"
-	if got := describeCause(&cause, newPlaceNames(&b.Shape)); got != want {
+	if got := (&waits.Result{Profile: b.Profile()}).Describer()(&cause); got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
