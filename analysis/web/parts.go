@@ -4,6 +4,7 @@ import (
 	"github.com/sdekit/sdekit/analysis/web/internal/flame"
 	"github.com/sdekit/sdekit/analysis/web/internal/page"
 	"github.com/sdekit/sdekit/analysis/web/internal/summary"
+	"github.com/sdekit/sdekit/analysis/web/internal/timeline"
 )
 
 // parts are in the order of their tabs. Making one does no work.
@@ -17,4 +18,5 @@ var parts = []func(*page.Run) page.Part{
 	flame.New, flame.NewDiff,
 
 	// timeline
+	timeline.New,
 }
