@@ -152,10 +152,11 @@ class TimelineModel {
   async loadPicture(pixels, rows) {
     const pages = [];
     const limit = Math.min(this.run.rows, this.row + rows);
-    for (let page = Math.floor(this.row / timelineTile.rows); page * timelineTile.rows < limit; page++) pages.push(page);
+    for (let page = Math.floor(this.row / timelineTile.rows); page * timelineTile.rows < limit; page++)
+      pages.push(page);
     /** @type {<T>(question: string, name: string, keys: number[]) => Promise<Map<number, TimelinePiece<T>[]>>} */
     const each = async (question, name, keys) => {
-      /** @type {TimelinePiece<never>[][]} */
+      /** @type {TimelinePiece<any>[][]} */
       const all = await Promise.all(keys.map((key) => this.pieces(question, { [name]: key }, pixels)));
       return new Map(keys.map((key, i) => [key, all[i]]));
     };

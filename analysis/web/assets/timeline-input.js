@@ -12,7 +12,8 @@ function listenToTimelinePointer(picture, moved) {
   };
   canvas.onpointermove = (event) => {
     const { offsetX: x, offsetY: y } = event;
-    canvas.style.cursor = (drag?.selects ?? (event.shiftKey || y < picture.top)) ? "col-resize" : drag ? "grabbing" : "";
+    canvas.style.cursor =
+      (drag?.selects ?? (event.shiftKey || y < picture.top)) ? "col-resize" : drag ? "grabbing" : "";
     if (!drag) return showTip(event, ...picture.tell(x, y));
     if (drag.selects) model.select(drag.time, picture.time(x));
     else {

@@ -96,7 +96,8 @@ class TimelinePicture {
       if (model.showsPath) this.drawPath();
     });
     drawTimelineCurves(this, this.bottom + 6, 84);
-    for (const [i, counter] of model.counters.entries()) drawTimelineCounter(this, counter, this.bottom + 92 + 48 * i, 46);
+    for (const [i, counter] of model.counters.entries())
+      drawTimelineCounter(this, counter, this.bottom + 92 + 48 * i, 46);
     if (!model.selection) return;
     const [from, to] = model.selection.map(this.edge);
     const height = this.bottom + 92 + 48 * model.counters.length;
@@ -127,9 +128,9 @@ class TimelinePicture {
   drawArrows() {
     const { model, pen } = this;
     const tiles = model.showsArrows ? [...model.pages.values()].flat().map((piece) => piece.answer) : [];
-    const inSight = [...new Map(tiles.flatMap((tile) => tile.arrows).map((arrow) => [arrow[0], arrow])).values()].filter(
-      ([, sent, , received]) => Math.max(sent, received) >= model.from && Math.min(sent, received) <= model.to,
-    );
+    const inSight = [
+      ...new Map(tiles.flatMap((tile) => tile.arrows).map((arrow) => [arrow[0], arrow])).values(),
+    ].filter(([, sent, , received]) => Math.max(sent, received) >= model.from && Math.min(sent, received) <= model.to);
     for (this.stride = Math.max(1, ...tiles.map((tile) => tile.stride)); ; this.stride *= 2) {
       this.arrows = inSight.filter(([key]) => key % this.stride === 0);
       if (this.arrows.length <= 200) break;
@@ -162,7 +163,8 @@ class TimelinePicture {
       this.box("--severe", x0, level(row) - 2, Math.max(1, x1 - x0), 3);
       // Links between stretches of a pixel or two would hide the rows.
       const before = runs[i - 1];
-      if (before && x1 - before[0] > 12) this.box("--severe", x0, level(before[2]), 1, level(row) - level(before[2]), 0.8);
+      if (before && x1 - before[0] > 12)
+        this.box("--severe", x0, level(before[2]), 1, level(row) - level(before[2]), 0.8);
     }
   }
 

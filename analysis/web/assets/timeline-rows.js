@@ -35,7 +35,8 @@ function drawTimelineRows(picture) {
   const hatch = timelineHatch(picture);
   for (let row = Math.floor(model.row); row < model.run.rows && picture.y(row) < picture.bottom; row++) {
     const [y, pieces] = [picture.y(row), model.pages.get(Math.floor(row / timelineTile.rows))];
-    if (pieces?.length === 0) picture.text("not saved in this file", "--faint", picture.left + 8, y + rowHeight / 2, 200);
+    if (pieces?.length === 0)
+      picture.text("not saved in this file", "--faint", picture.left + 8, y + rowHeight / 2, 200);
     if (!pieces?.length) continue;
     const name = pieces[0].answer.names[row % timelineTile.rows];
     const stretches = timelineStretches(pieces, row % timelineTile.rows);
@@ -57,7 +58,9 @@ function timelineTip(model, stretch, time) {
   lines.push(...outer.map((region) => `in ${region.full}`));
   lines.push(`${stretch.location}, at ${timelineInstant(time, model.to - model.from)}`);
   if (stretch.bins < 4 || stretch.alive < timelineTile.shares || stretch.waiting % timelineTile.shares) {
-    lines.push(`This dominates here, with about ${Math.round((100 * stretch.waiting) / timelineTile.shares)}% waiting.`);
+    lines.push(
+      `This dominates here, with about ${Math.round((100 * stretch.waiting) / timelineTile.shares)}% waiting.`,
+    );
   }
   return lines;
 }
@@ -86,7 +89,13 @@ function drawTimelineRow(picture, stretches, y, hatch) {
       if (!inner && !roomy) continue;
       if (open[depth]?.region === index && open[depth].x1 === x0 && (roomy || open[depth].inner)) open[depth].x1 = x1;
       else {
-        open[depth] = { x0, x1, y: roomy || y + height - top > 24 ? top + 8 : (top + y + height) / 2, region: index, inner };
+        open[depth] = {
+          x0,
+          x1,
+          y: roomy || y + height - top > 24 ? top + 8 : (top + y + height) / 2,
+          region: index,
+          inner,
+        };
         labels.push(open[depth]);
       }
     }

@@ -1,6 +1,9 @@
 /** @type {(model: TimelineModel, name: string, waits: boolean) => HTMLElement} */
 function timelineSwatch(model, name, waits) {
-  return el("i", waits ? { class: "swatch waits" } : { class: "swatch", style: `background: var(${model.series(name)})` });
+  return el(
+    "i",
+    waits ? { class: "swatch waits" } : { class: "swatch", style: `background: var(${model.series(name)})` },
+  );
 }
 
 /** @type {(model: TimelineModel, summary: TimelineSummary) => HTMLElement} */
@@ -24,10 +27,18 @@ function timelineRegionTable(model, { from, to, lines, more }) {
       "h2",
       {},
       "Time by region ",
-      el("span", { class: "faint" }, `${timelineInstant(from, to - from)} to ${timelineInstant(to, to - from)}, ${which}`),
+      el(
+        "span",
+        { class: "faint" },
+        `${timelineInstant(from, to - from)} to ${timelineInstant(to, to - from)}, ${which}`,
+      ),
     ),
     el("table", {}, ...rows),
-    el("p", { class: "faint" }, `${more ? `And ${more} shorter ones. ` : ""}Summed over locations, without nested regions.`),
+    el(
+      "p",
+      { class: "faint" },
+      `${more ? `And ${more} shorter ones. ` : ""}Summed over locations, without nested regions.`,
+    ),
   );
 }
 
@@ -63,7 +74,13 @@ function timelineMatrix({ parties, cells, messages, bytes }) {
   return el(
     "div",
     { id: "timeline-matrix" },
-    el("h2", {}, "Communication ", el("span", { class: "faint" }, `${both(messages, bytes)}; rows send to columns `), flip),
+    el(
+      "h2",
+      {},
+      "Communication ",
+      el("span", { class: "faint" }, `${both(messages, bytes)}; rows send to columns `),
+      flip,
+    ),
     grid,
   );
 }

@@ -18,18 +18,30 @@ function timelineToolbar(model, press) {
   for (const option of options) counters.append(option);
   counters.onchange = () => {
     const i = Number(counters.value);
-    const chosen = model.counters.includes(i) ? model.counters.filter((c) => c !== i) : [...model.counters, i].slice(-4);
+    const chosen = model.counters.includes(i)
+      ? model.counters.filter((c) => c !== i)
+      : [...model.counters, i].slice(-4);
     counters.value = "";
     state.set({ counters: chosen.join("_") || "none" });
   };
   const hint = "Wheel zooms, drag pans, Shift-drag selects. Keys: + − 0, arrows, [ ] s z Esc";
   const { working, notes } = model.run;
-  const legend = working.slice(0, 5).map((name) => el("span", { title: name }, timelineSwatch(model, name, false), name));
+  const legend = working
+    .slice(0, 5)
+    .map((name) => el("span", { title: name }, timelineSwatch(model, name, false), name));
   const bars = [
     el(
       "div",
       { class: "toolbar" },
-      el("span", {}, button("+", "+", "Zoom in"), " ", button("-", "−", "Zoom out"), " ", button("0", "All", "The whole run")),
+      el(
+        "span",
+        {},
+        button("+", "+", "Zoom in"),
+        " ",
+        button("-", "−", "Zoom out"),
+        " ",
+        button("0", "All", "The whole run"),
+      ),
       toSelection,
       el("label", {}, path, el("i", { class: "swatch path" }), "Critical path", length),
       el("label", {}, arrows, "Messages", thinned),
