@@ -48,7 +48,7 @@ func TestSummaryOfATrace(t *testing.T) {
 		mean, _ := strconv.ParseFloat(row["mean"], 64)
 		return most - mean
 	}
-	worst := table(t, "imbalance", "--metric", "work", chain)
+	worst := table(t, "imbalance", "--metric", "work", "--per-rank", chain)
 	slices.SortStableFunc(worst, func(a, b map[string]string) int { return int(1e9 * (excess(b) - excess(a))) })
 
 	bothWays(t, "summary", []string{chain}, func(t *testing.T, b tab) {

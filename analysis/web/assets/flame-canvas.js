@@ -8,6 +8,7 @@
  */
 
 const flameRow = 19;
+const flameHues = [75, 235, 175, 305, 50, 205, 95, 270, 340, 150];
 
 /** @type {(name: string) => string} a Go function without the folders of its import path */
 const briefName = (name) => name.replace(/^(?:[\w.~-]+\/)+(?=[\w%-]+\.[\p{L}_(])/u, "");
@@ -54,16 +55,17 @@ function flameColour({ box, group }, dark) {
     return `oklch(${dark ? 0.33 + 0.19 * strength : 0.93 - 0.17 * strength} ${0.135 * strength} ${part > 0 ? 58 : 245})`;
   }
   if (!group) return dark ? "#343b46" : "#e1e4e9";
+  if (group === "runtime.") return dark ? "#39465a" : "#d0daea";
   let hash = 7;
   for (let i = 0; i < group.length; i++) hash = Math.imul(hash ^ group.charCodeAt(i), 0x9e3779b1) >>> 7;
-  return `oklch(${(dark ? 0.39 : 0.85) + 0.02 * (hash % 3)} 0.06 ${hash % 360})`;
+  return `oklch(${(dark ? 0.39 : 0.85) + 0.02 * (hash % 3)} 0.06 ${flameHues[hash % flameHues.length]})`;
 }
 
 /** @type {(pen: CanvasRenderingContext2D, name: string, room: number) => string} */
 function flameLabel(pen, name, room) {
   const brief = briefName(name).slice(0, 400);
-  // Of a Go function the last part says most.
-  const bare = brief.replace(/^[\w%-]+\.(\(.*?\)\.)?(?=\p{L})/u, "");
+  // The last part of a function's name says most, and of a place in a file its line.
+  const bare = brief.replace(/^[\w%-]+\.(\(.*?\)\.)?(?=\p{L})(?!\w+:\d)|^(\w+::)+/u, "").replace(/^\S+(?=:\d+$)/, "…");
   const whole = [brief, bare].find((text) => pen.measureText(text).width <= room);
   if (whole) return whole;
   let letters = Math.floor((bare.length * room) / pen.measureText(bare).width);
@@ -80,7 +82,12 @@ function flameLabel(pen, name, room) {
 function paintFlame(canvas, rows, scrolled, sought) {
   const pen = paint(canvas);
   const dark = document.documentElement.dataset.theme === "dark";
-  const [ink, faint, plain, full] = [colour("--text"), colour("--faint"), colour("--panel"), canvas.clientWidth];
+  const [ink, faint, plain, full] = [
+    colour("--text"),
+    colour("--faint"),
+    dark ? "#252b35" : "#eceef2",
+    canvas.clientWidth,
+  ];
   const first = Math.floor(scrolled / flameRow);
   for (const cell of rows.slice(first, first + canvas.clientHeight / flameRow + 2).flat()) {
     const [x, y, width] = [cell.x * full, cell.row * flameRow - scrolled, cell.width * full];

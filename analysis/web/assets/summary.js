@@ -26,10 +26,9 @@
     return el("table", { class: "facts" }, el("tr", {}, ...cells), ...rows);
   };
 
-  /** @type {(path: OfMetric & {whole: number, rows: {node: number, name: string, total: number, self: number, share: number}[]}) => Finding} */
-  const hotPath = ({ metric, name, unit, whole, rows }) => {
-    // The last step is the first that has under half of its caller.
-    const end = rows[rows.length - 1];
+  /** @type {(path: OfMetric & {whole: number, hottest: number, rows: {node: number, name: string, total: number, self: number, share: number}[]}) => Finding} */
+  const hotPath = ({ metric, name, unit, whole, hottest, rows }) => {
+    const end = rows[hottest];
     const lines = rows.map((step) => {
       const to = link(step.name, { view: "profile", metric, node: step.node });
       const values = [number(amount(step.total, unit)), number(amount(step.self, unit))];
@@ -55,9 +54,9 @@
 
   /**
    * @typedef {{node: number, name: string, where: string, max: number, mean: number, excess: number, ratio: number}} Uneven
-   * @type {(worst: OfMetric & {locations: number, rows: Uneven[]}) => Finding}
+   * @type {(worst: OfMetric & {locations: number, perRank: boolean, rows: Uneven[]}) => Finding}
    */
-  const imbalance = ({ metric, name, unit, locations, rows }) => {
+  const imbalance = ({ metric, name, unit, locations, perRank, rows }) => {
     const [worst] = rows;
     const lines = rows.map((r) => {
       const values = [r.excess, r.max, r.mean].map((x) => number(amount(x, unit)));
@@ -65,7 +64,7 @@
       const place = el("span", { class: "faint" }, ` on ${r.where}`);
       return row(r.name, r.ratio, ...values, number(r.ratio.toFixed(2)), what(to, place));
     });
-    const size = `${amount(worst.excess, unit)} more ${name} than the mean of ${amount(locations, "")} locations`;
+    const size = `${amount(worst.excess, unit)} more ${name} than the mean of ${amount(locations, "")} ${perRank ? "ranks" : "locations"}`;
     return {
       lead: [bold(briefName(worst.name)), ` is the most uneven: ${worst.where} has ${size}.`],
       body: [table(["Above the mean", "Max", "Mean", "Max/mean", "Function"], lines)],
@@ -82,7 +81,7 @@
   /** @type {(found: {parallel: number, length: number, over: string, factors: (number | null)[], notes: string[] | null}) => Finding} */
   const efficiency = ({ parallel, length, over, factors, notes }) => {
     const least = Math.min(...factors.map((x) => x ?? 1));
-    const blame = least < 0.95 ? ` Most is lost because ${factorNames[factors.indexOf(least)][1]}.` : "";
+    const blame = least < 0.95 ? ` The largest loss is that ${factorNames[factors.indexOf(least)][1]}.` : "";
     const lines = factorNames.map(([name, why], i) =>
       row(name, factors[i], ...bar(factors[i]), what(name, el("span", { class: "faint" }, ` falls when ${why}`))),
     );
@@ -166,6 +165,7 @@
         "div",
         { class: "summary-cards" },
         card("notes", "Lost or estimated", asked("notes", caveats)),
+        card("trace-notes", "Lost or estimated in the trace", asked("trace-notes", caveats)),
         card("changes", "Since the earlier run", changes),
         card("hot-path", "Hot path", asked("hot-path", hotPath)),
         card("imbalance", "Imbalance", asked("imbalance", imbalance)),

@@ -203,5 +203,5 @@ func (v *viewer) save(keep func(string, page.Args) (any, error)) (detail string,
 	if coarsest == 0 {
 		return fmt.Sprintf("%s is %d calls deep", what, maxDepth), nil
 	}
-	return fmt.Sprintf("%s has the calls above %.2g%% of the whole", what, 100*coarsest), nil
+	return fmt.Sprintf("%s has the calls above %.2g%% of the whole, up to %d deep", what, 100*coarsest, maxDepth), nil
 }

@@ -11,8 +11,10 @@ import (
 	"github.com/sdekit/sdekit/analysis/web/internal/page"
 )
 
-// maxDepth bounds the rows of one picture. A zoom shows the next ones.
-const maxDepth = 500
+const (
+	maxDepth      = 500 // rows of one picture; a zoom shows the next ones
+	coarsestShare = 0.01
+)
 
 // A graph is one metric of a run, or of two on one tree.
 type graph struct {
@@ -75,7 +77,7 @@ func (g *graph) draw(zoom profile.Node, share float64, limit int) (*picture, flo
 		zoom = g.Tree.Parent(zoom)
 	}
 	nodes := g.under(zoom, share, limit)
-	for ; len(nodes) > limit && share <= 0.5; nodes = g.under(zoom, share, limit) {
+	for ; len(nodes) > limit && share < coarsestShare; nodes = g.under(zoom, share, limit) {
 		share = max(2*share, 1e-6)
 	}
 	if zoom != profile.Root {

@@ -3,6 +3,7 @@ package summary
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/sdekit/sdekit/analysis/profile"
 	"github.com/sdekit/sdekit/analysis/web/internal/page"
@@ -10,7 +11,7 @@ import (
 
 const (
 	hotShare     = 0.5  // of its parent, as in sdectl hot-path
-	unevenEnough = 1.05 // max over mean
+	costlyEnough = 0.01 // of all that a location has on average
 	listedUneven = 3
 )
 
@@ -55,10 +56,16 @@ func hotPath(run *page.Run) (any, error) {
 	if len(path.Rows) == 0 {
 		return nil, nil
 	}
+	// The path ends with the first step that is small, which may be a mere trifle.
+	hottest := len(path.Rows) - 1
+	if hottest > 0 && path.Rows[hottest].Total < path.Rows[hottest-1].Total/3 {
+		hottest--
+	}
 	return struct {
 		list[step]
-		Whole page.Number `json:"whole"`
-	}{path, page.Number(whole)}, nil
+		Whole   page.Number `json:"whole"`
+		Hottest int         `json:"hottest"`
+	}{path, page.Number(whole), hottest}, nil
 }
 
 type uneven struct {
@@ -74,7 +81,7 @@ type uneven struct {
 // imbalance ranks functions by max minus mean, which is what an even spread would save.
 func imbalance(run *page.Run) (any, error) {
 	source, err := run.Profile()
-	if err != nil || len(source.Shape().Locations) < 2 || len(source.Shape().Metrics) == 0 {
+	if err != nil || len(source.Shape().Locations) < 2 || len(source.Shape().Metrics) == 0 || byGoThread(source.Shape()) {
 		return nil, err
 	}
 	// Uneven waiting is only the effect of uneven work.
@@ -88,20 +95,24 @@ func imbalance(run *page.Run) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	spreads, err := profile.Imbalance(functions, measure, profile.ImbalanceOptions{})
+	// A rank's threads have different jobs, as those that only poll the network do.
+	locations := source.Shape().Locations
+	perRank := slices.ContainsFunc(locations, func(l profile.Location) bool { return l.Rank != locations[0].Rank })
+	spreads, err := profile.Imbalance(functions, measure, profile.ImbalanceOptions{PerRank: perRank})
 	if err != nil {
 		return nil, err
 	}
-	rows := slices.DeleteFunc(spreads.Rows, func(s profile.Spread) bool { return !(s.Imbalance >= unevenEnough) })
-	if len(rows) == 0 {
-		return nil, nil
-	}
-	excess := func(s profile.Spread) float64 { return s.Percentiles[4] - s.Mean }
-	slices.SortStableFunc(rows, func(a, b profile.Spread) int { return cmp.Compare(excess(b), excess(a)) })
 	v, err := profile.TopDown(source, measure, nil)
 	if err != nil {
 		return nil, err
 	}
+	excess := func(s profile.Spread) float64 { return s.Percentiles[4] - s.Mean }
+	least := costlyEnough * v.Total[profile.Root] / float64(spreads.Locations)
+	rows := slices.DeleteFunc(spreads.Rows, func(s profile.Spread) bool { return !(s.Imbalance > 1 && excess(s) >= least) })
+	if len(rows) == 0 {
+		return nil, nil
+	}
+	slices.SortStableFunc(rows, func(a, b profile.Spread) int { return cmp.Compare(excess(b), excess(a)) })
 	worst := newList[uneven](measure)
 	for _, s := range rows[:min(listedUneven, len(rows))] {
 		f := functions.Shape().Tree.Frame(s.Node)
@@ -112,8 +123,17 @@ func imbalance(run *page.Run) (any, error) {
 	}
 	return struct {
 		list[uneven]
-		Locations int `json:"locations"`
-	}{worst, spreads.Locations}, nil
+		Locations int  `json:"locations"`
+		PerRank   bool `json:"perRank"`
+	}{worst, spreads.Locations, perRank}, nil
+}
+
+// byGoThread reports whether a Go program is split by thread, which tells nothing, since goroutines move between them.
+func byGoThread(s *profile.Shape) bool {
+	bare := func(l profile.Location) bool {
+		return l.Thread != profile.None && l.Rank == profile.None && l.Name == ""
+	}
+	return slices.ContainsFunc(s.Locations, bare) && slices.ContainsFunc(s.Tree.Frames(), func(f profile.Frame) bool { return strings.HasSuffix(f.File, ".go") })
 }
 
 func costliest(v *profile.View, f *profile.Frame) (best profile.Node) {

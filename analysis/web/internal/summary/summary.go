@@ -17,7 +17,7 @@ type answer struct {
 func New(run *page.Run) page.Part {
 	questions := map[string]page.Question{}
 	for name, find := range map[string]func(*page.Run) (any, error){
-		"hot-path": hotPath, "imbalance": imbalance, "efficiency": factors, "waits": causes, "notes": notes,
+		"hot-path": hotPath, "imbalance": imbalance, "efficiency": factors, "waits": causes, "notes": notes, "trace-notes": traceNotes,
 	} {
 		questions["summary-"+name] = func(page.Args) (any, error) {
 			found, err := find(run)
@@ -53,8 +53,12 @@ func notes(run *page.Run) (any, error) {
 			all = append(all, "in the earlier run, "+text)
 		}
 	}
-	if len(all) == 0 {
-		return nil, nil
+	return orNothing(all), nil
+}
+
+func orNothing(notes []string) any {
+	if len(notes) == 0 {
+		return nil
 	}
-	return all, nil
+	return notes
 }

@@ -60,6 +60,23 @@ func causes(run *page.Run) (any, error) {
 	}, nil
 }
 
+// traceNotes lists what a trace lost, if the profile comes from another file.
+func traceNotes(run *page.Run) (any, error) {
+	if run.Waits == nil {
+		return nil, nil
+	}
+	r, err := run.Waits()
+	if err != nil {
+		return nil, nil //nolint:nilerr // the causes of waiting say why
+	}
+	shown, err := run.Profile()
+	if err != nil {
+		return nil, err
+	}
+	told := slices.Concat(shown.Shape().Notes, r.Notes)
+	return orNothing(slices.DeleteFunc(slices.Clone(r.Profile.Shape().Notes), func(text string) bool { return slices.Contains(told, text) })), nil
+}
+
 // sameContext follows a path of one tree in another, as far as it goes.
 func sameContext(from *profile.Tree, n profile.Node, to *profile.Tree) (found profile.Node) {
 	path := from.Path(n)
