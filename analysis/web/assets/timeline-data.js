@@ -3,7 +3,7 @@
  * @typedef {{name: string, full: string, waits: boolean}} TimelineRegion
  * @typedef {{name: string, unit: string, rate: boolean, varies: boolean}} TimelineCounter
  * @typedef {{start: number, end: number, top: number, rows: number, depth: number, regions: TimelineRegion[],
- *   working: string[], counters: TimelineCounter[], marks: number[], notes: string[]}} TimelineRun
+ *   working: string[], counters: TimelineCounter[], marks: number[], messages: number, notes: string[]}} TimelineRun
  * @typedef {{names: string[], rows: number[][][], stacks: {location: string, regions: number[]}[],
  *   arrows: number[][], stride: number}} TimelineTile
  * @typedef {{seconds: number, runs: number[][]}} TimelinePath

@@ -48,7 +48,7 @@ class TimelinePicture {
     const { model, canvas } = this;
     this.width = Math.max(50, canvas.clientWidth - this.left - 6);
     this.bottom = Math.max(this.top + 40, canvas.clientHeight - 92 - 48 * model.counters.length);
-    const tallest = Math.max(48, 8 + 18 * model.run.depth);
+    const tallest = Math.max(72, 8 + 18 * model.run.depth);
     this.rowHeight = Math.max(14, Math.min(tallest, Math.floor((this.bottom - this.top) / model.run.rows)));
     this.bottom = Math.min(this.bottom, this.top + this.rowHeight * model.run.rows);
     model.row = Math.max(0, Math.min(model.row, model.run.rows - this.rowsInSight));
@@ -72,12 +72,16 @@ class TimelinePicture {
     this.pen.globalAlpha = 1;
   }
 
-  /** @type {(text: string, ink: string, x: number, y: number, room: number) => void} keeps the end, which tells names apart */
+  /** @type {(text: string, ink: string, x: number, y: number, room: number) => void} shortened in the middle to fit */
   text(text, ink, x, y, room) {
-    let shown = text.slice(-200);
-    for (let keep = shown.length; this.pen.measureText(shown).width > room; shown = `…${text.slice(-keep)}`) {
-      keep = Math.min(keep - 1, Math.floor(room / 5));
-      if (keep < 4) return;
+    let shown = text;
+    for (
+      let keep = Math.min(text.length >> 1, Math.floor(room / 10));
+      this.pen.measureText(shown).width > room;
+      keep--
+    ) {
+      if (keep < 5) return;
+      shown = `${text.slice(0, keep)}…${text.slice(-keep)}`;
     }
     this.pen.fillStyle = this.ink(ink);
     this.pen.fillText(shown, x, y);
@@ -157,7 +161,7 @@ class TimelinePicture {
       answer.runs.map(([first, limit, row]) => [this.edge(from + first * bin), this.edge(from + limit * bin), row]),
     );
     /** @type {(row: number) => number} */
-    const level = (row) => this.y(row) + Math.round(this.rowHeight * 0.7);
+    const level = (row) => this.y(row) + Math.round(this.rowHeight * 0.75);
     for (const [i, [x0, x1, row]] of runs.entries()) {
       this.box("--page", x0, level(row) - 3, x1 - x0, 5);
       this.box("--severe", x0, level(row) - 2, Math.max(1, x1 - x0), 3);

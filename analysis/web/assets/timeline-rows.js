@@ -86,7 +86,7 @@ function drawTimelineRow(picture, stretches, y, hatch) {
       const [region, inner, top] = [model.run.regions[index], depth >= regions.length - 1, y + depth * band];
       pen.fillStyle = region?.waits ? hatch : picture.ink(model.series(region?.name ?? "(outside regions)"));
       pen.fillRect(x0, top, x1 - x0, inner ? y + height - top : band - (roomy ? 1 : 0));
-      if (!inner && !roomy) continue;
+      if ((!inner && !roomy) || alive < timelineTile.shares) continue;
       if (open[depth]?.region === index && open[depth].x1 === x0 && (roomy || open[depth].inner)) open[depth].x1 = x1;
       else {
         open[depth] = {
@@ -112,7 +112,7 @@ function drawTimelineRow(picture, stretches, y, hatch) {
   for (const label of labels) {
     const region = model.run.regions[label.region];
     const [x, room] = [Math.max(label.x0, picture.left) + 4, label.x1 - Math.max(label.x0, picture.left) - 8];
-    if (!region || room < 28) continue;
+    if (!region || room < 20) continue;
     const name = pen.measureText(region.name).width > room ? region.name.replace(/^.*?::/, "") : region.name;
     picture.text(name, region.waits ? "--text" : "--timeline-label", x, label.y, room);
   }

@@ -58,7 +58,7 @@ function timelineMatrix({ parties, cells, messages, bytes }) {
     const span = Math.min(every, n - i);
     grid.append(el("span", { class: "sender", title: name, style: `grid-area: ${i + 2} / 1 / span ${span}` }, first));
     const column = `grid-area: 1 / ${i + 2} / 2 / span ${span}`;
-    grid.append(el("span", { title: name, style: column }, roomy ? first : (first.match(/\d+$/)?.[0] ?? "")));
+    grid.append(el("span", { title: name, style: column }, roomy ? first : (first.match(/\d+/)?.[0] ?? "")));
   }
   grid.append(el("div", { class: "ground" }));
   for (const [sender, receiver, count, size] of cells) {

@@ -27,20 +27,16 @@ func (x *index) arrangeRows() {
 	}
 	slices.SortStableFunc(shown, func(i, j int32) int {
 		a, b := &x.Locations[i], &x.Locations[j]
-		return cmp.Or(x.Processes[a.Process].Rank-x.Processes[b.Process].Rank, a.Process-b.Process, cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.ID, b.ID))
+		byName := 0
+		if a.Kind == trace.Goroutine && len(shown) <= packAbove { // worker 9 comes before worker 10
+			byName = cmp.Or(len(a.Name)-len(b.Name), cmp.Compare(a.Name, b.Name))
+		}
+		byProcess := cmp.Or(x.Processes[a.Process].Rank-x.Processes[b.Process].Rank, a.Process-b.Process)
+		return cmp.Or(byProcess, cmp.Compare(a.Kind, b.Kind), byName, cmp.Compare(a.ID, b.ID))
 	})
 	groups := x.group(shown, true)
 	if len(groups) > keepNamesUntil {
 		groups = x.group(shown, false)
-	}
-	if len(shown) <= packAbove { // few enough to order by name, with worker 9 before worker 10
-		slices.SortStableFunc(groups, func(i, j []int32) int {
-			a, b := &x.Locations[i[0]], &x.Locations[j[0]]
-			if order := cmp.Or(x.Processes[a.Process].Rank-x.Processes[b.Process].Rank, a.Process-b.Process, cmp.Compare(a.Kind, b.Kind)); order != 0 || a.Kind != trace.Goroutine {
-				return order
-			}
-			return cmp.Or(len(a.Name)-len(b.Name), cmp.Compare(a.Name, b.Name))
-		})
 	}
 	for _, group := range groups {
 		x.pack(group)
@@ -121,8 +117,9 @@ func (x *index) rowName(r row) string {
 	if len(r) == 1 {
 		return x.within(l.Process, l.String())
 	}
+	row := fmt.Sprint("row ", x.lives[r[0]].row+1, ": ")
 	if l.Name == "" || slices.ContainsFunc(r, func(i int32) bool { return x.Locations[i].Name != l.Name }) {
-		return x.within(l.Process, fmt.Sprint(len(r), " goroutines"))
+		return x.within(l.Process, fmt.Sprint(row, len(r), " goroutines"))
 	}
-	return x.within(l.Process, fmt.Sprint(len(r), " × ", l.Name))
+	return x.within(l.Process, fmt.Sprint(row, len(r), " × ", l.Name))
 }

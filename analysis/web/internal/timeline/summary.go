@@ -75,6 +75,7 @@ type overview struct {
 	End      time.Duration   `json:"end"`
 	Top      int             `json:"top"` // the level at which one tile holds the run
 	Rows     int             `json:"rows"`
+	Messages int             `json:"messages"`
 	Depth    int             `json:"depth"`
 	Regions  []region        `json:"regions"`
 	Working  []string        `json:"working"` // names, longest first, which is the order of their colours
@@ -85,7 +86,7 @@ type overview struct {
 
 func (x *index) overview() overview {
 	o := overview{
-		Start: x.Start, End: x.End, Top: x.top(), Rows: len(x.rows), Marks: x.marks(),
+		Start: x.Start, End: x.End, Top: x.top(), Rows: len(x.rows), Messages: len(x.messages), Marks: x.marks(),
 		Regions: []region{}, Working: []string{}, Counters: []counter{}, Notes: append([]string{}, x.notes...),
 	}
 	depths := make([]int, len(x.contexts))
