@@ -102,3 +102,8 @@ func evaluate(f *formula.Formula, terms [][]float64, i int) float64 {
 		return terms[f.Term][i]
 	}
 }
+
+// MeasureOf returns the measure of a metric's index.
+func (s *Shape) MeasureOf(metric int) Measure {
+	return Measure{Metric: s.Metrics[metric], terms: []int{metric}}
+}

@@ -3,6 +3,7 @@ package web
 import (
 	"github.com/sdekit/sdekit/analysis/web/internal/flame"
 	"github.com/sdekit/sdekit/analysis/web/internal/page"
+	"github.com/sdekit/sdekit/analysis/web/internal/panes"
 	"github.com/sdekit/sdekit/analysis/web/internal/summary"
 	"github.com/sdekit/sdekit/analysis/web/internal/timeline"
 )
@@ -13,6 +14,7 @@ var parts = []func(*page.Run) page.Part{
 	summary.New,
 
 	// profile
+	panes.New,
 
 	// flame graph
 	flame.New, flame.NewDiff,
