@@ -94,7 +94,7 @@ function newCallsPane() {
         cells: [
           ...columns.map((c) => value(row[c], metric.unit, c === column ? c : `${c} faint`)),
           el("span", { class: "number share" }, percent(share)),
-          swatch(share),
+          swatch(Math.sqrt(Math.abs(share ?? 0))), // or all but the largest would look alike
         ],
       };
     };

@@ -33,7 +33,10 @@ function newPlacesPane(count) {
   /** @type {(spread: PlaceSpread, places: Places, unit: string) => HTMLElement[]} */
   const heatMap = (spread, places, unit) => {
     const cells = spread.peaks ?? places.cells ?? [];
-    const columns = Math.min(cells.length, cells.length > 256 ? 50 : cells.length > 64 ? 32 : 16);
+    const widest = cells.length > 256 ? 50 : cells.length > 64 ? 32 : 16;
+    // Whole groups to a line, so that like threads fall in one column.
+    const group = (places.perCell === 1 && places.rows?.[0].count) || 1;
+    const columns = Math.min(cells.length, widest - (group < widest ? widest % group : 0));
     const map = el("div", {
       class: "map",
       role: "img",

@@ -48,7 +48,8 @@ function newSourcePane(hasRoot) {
   /** @type {(metric: ChosenMetric, row: CallRow | undefined, key: string) => Promise<void>} */
   const load = async (metric, row, key) => {
     const file = row?.file;
-    title.textContent = file ? `${file}${row.line ? `:${row.line}` : ""}` : "Source";
+    title.title = file ?? "";
+    title.textContent = file ? `${file.replace(/^.+(?=(\/[^/]+){2}$)/, "…")}${row.line ? `:${row.line}` : ""}` : "Source";
     /** @type {SourceText | null} */
     const source = file && hasRoot ? await askProfile("text", { file }) : null;
     if (key !== latest) return;

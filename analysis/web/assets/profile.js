@@ -33,6 +33,8 @@ views.set("profile", {
     };
     // One at a time, and after the first picture: a trace's wait states take a pass over its events.
     const fillTotals = async () => {
+      // This has the server index the functions before Flat or Callers is clicked.
+      askProfile("callers", { metric: about.first, by: "self", under: "", page: 0 }).catch(() => {});
       for (const metric of metrics.keys()) await fillTotal(metric);
       list.element.ariaBusy = "false";
     };
