@@ -43,7 +43,11 @@ type Report struct {
 
 // Open reads the files of a run: profiles, a trace, or both. The caller closes the report.
 func Open(options Options, paths ...string) (*Report, error) {
-	r := &Report{title: cmp.Or(options.Title, strings.Join(paths, " ")), questions: map[string]page.Question{}}
+	title := strings.Join(paths, " ")
+	if len(options.Base) > 0 {
+		title += ", against " + strings.Join(options.Base, " ")
+	}
+	r := &Report{title: cmp.Or(options.Title, title), questions: map[string]page.Question{}}
 	run, err := r.openRun(options, paths)
 	if err != nil {
 		return nil, errors.Join(err, r.Close())
@@ -58,7 +62,7 @@ func Open(options Options, paths ...string) (*Report, error) {
 
 func (r *Report) openRun(options Options, paths []string) (run *page.Run, err error) {
 	profiles := slices.DeleteFunc(slices.Clone(paths), load.IsTrace)
-	traces := slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return load.TraceKind(path) == "" })
+	traces := slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !hasTrace(path) })
 	if len(profiles) == 0 {
 		profiles = traces
 	} else if len(options.Base) == 0 && len(profiles) == 2 && !slices.Contains(profiles, load.Stdin) {
@@ -83,6 +87,19 @@ func (r *Report) openRun(options Options, paths []string) (run *page.Run, err er
 		r.closers = append(r.closers, run.Sources)
 	}
 	return run, openAll(first)
+}
+
+// hasTrace looks inside what is also a profile, since an HPCToolkit database may have no trace, or an empty one.
+func hasTrace(path string) bool {
+	if load.IsTrace(path) {
+		return true
+	}
+	events, err := load.Trace(trace.Window{}, path)
+	if err != nil {
+		return false
+	}
+	defer events.Close()
+	return events.Definitions().End > events.Definitions().Start
 }
 
 // openAll reads the profiles at once, so that a bad file is an error before there is a page.
