@@ -8,7 +8,7 @@
  * @param {boolean} hasRoot whether --sources was given
  */
 function newSourcePane(hasRoot) {
-  const around = 1000;
+  const around = 400;
   const title = el("h2");
   const hint = el("span", { class: "faint hint" });
   const code = el("div", { class: "code", tabindex: 0, role: "region", "aria-label": "Source lines" });

@@ -78,14 +78,18 @@ func (p *panes) callees(args page.Args) (any, error) {
 	})
 }
 
-// hot returns the end of the hot path, as sdectl hot-path finds it.
+// hot returns the end of the hot path, as sdectl hot-path finds it, or the step before if that costs more by itself.
 func (p *panes) hot(args page.Args) (any, error) {
 	v, err := p.view(p.contexts, args)
 	if err != nil {
 		return nil, err
 	}
 	path := append([]profile.Node{profile.Root}, v.HotPath(0.5)...)
-	return strconv.Itoa(int(path[len(path)-1])), nil
+	end := path[len(path)-1]
+	if parent := v.Tree.Parent(end); parent != profile.Root && v.Self[parent] > v.Total[end] {
+		end = parent
+	}
+	return strconv.Itoa(int(end)), nil
 }
 
 // node returns the path from the root to a node.
