@@ -49,7 +49,9 @@ function newSourcePane(hasRoot) {
   const load = async (metric, row, key) => {
     const file = row?.file;
     title.title = file ?? "";
-    title.textContent = file ? `${file.replace(/^.+(?=(\/[^/]+){2}$)/, "…")}${row.line ? `:${row.line}` : ""}` : "Source";
+    title.textContent = file
+      ? `${file.replace(/^.+(?=(\/[^/]+){2}$)/, "…")}${row.line ? `:${row.line}` : ""}`
+      : "Source";
     /** @type {SourceText | null} */
     const source = file && hasRoot ? await askProfile("text", { file }) : null;
     if (key !== latest) return;
