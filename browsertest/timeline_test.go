@@ -180,7 +180,11 @@ func TestTimelineTimings(t *testing.T) {
 		}
 		workers.Wait()
 	})
+	// A user's browser is already running, and Chromium's first page takes a second or more whatever it shows.
 	b := newTab(t)
+	b.timed("a tiny trace, in a new browser", time.Minute, func() {
+		b.open(served(t, traced(t, func() { outer.Begin().End() })) + "#view=timeline").loaded()
+	})
 	b.timed("first picture", 3*time.Second, func() { b.open(served(t, file) + "#view=timeline") })
 	for i := range 12 {
 		b.timed(fmt.Sprint("zoom ", i), 200*time.Millisecond, func() { b.press("+") })

@@ -119,6 +119,9 @@ class TimelinePicture {
     const power = 10 ** Math.floor(Math.log10(least));
     const step = power * ([1, 2, 5].find((times) => times * power >= least) ?? 10);
     this.box("--panel", 0, 0, this.canvas.clientWidth, this.top - 2);
+    const { row, run } = this.model;
+    const rows = `rows ${Math.round(row) + 1}–${Math.round(row + this.rowsInSight)} of ${run.rows}`;
+    if (this.rowsInSight < run.rows) this.text(rows, "--faint", 12, 12, this.left - 14);
     for (let time = Math.ceil(from / step) * step; time <= to; time += step) {
       const [x, label] = [this.edge(time), timelineInstant(time, step)];
       this.box("--line", x, 0, 1, this.bottom + 90 + 48 * this.model.counters.length);
@@ -161,7 +164,7 @@ class TimelinePicture {
       answer.runs.map(([first, limit, row]) => [this.edge(from + first * bin), this.edge(from + limit * bin), row]),
     );
     /** @type {(row: number) => number} */
-    const level = (row) => this.y(row) + Math.round(this.rowHeight * 0.75);
+    const level = (row) => this.y(row) + this.rowHeight - (this.rowHeight > 40 ? 12 : 2);
     for (const [i, [x0, x1, row]] of runs.entries()) {
       this.box("--page", x0, level(row) - 3, x1 - x0, 5);
       this.box("--severe", x0, level(row) - 2, Math.max(1, x1 - x0), 3);

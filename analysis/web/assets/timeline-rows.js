@@ -6,7 +6,8 @@ function timelineStretches(pieces, row) {
   for (const { from, bin, answer } of pieces) {
     let at = from;
     for (const [bins, stack, alive, waiting] of answer.rows[row]) {
-      const stretch = { from: at, to: at + bins * bin, bins, ...answer.stacks[stack], alive, waiting };
+      const { location, regions } = answer.stacks[Math.max(0, stack)];
+      const stretch = { from: at, to: at + bins * bin, bins, location, regions, alive, waiting };
       const last = stretches.at(-1);
       const goesOn = at === from && last?.to === at && last.waiting === waiting && last.alive === alive;
       at = stretch.to;
@@ -113,7 +114,8 @@ function drawTimelineRow(picture, stretches, y, hatch) {
     const region = model.run.regions[label.region];
     const [x, room] = [Math.max(label.x0, picture.left) + 4, label.x1 - Math.max(label.x0, picture.left) - 8];
     if (!region || room < 20) continue;
-    const name = pen.measureText(region.name).width > room ? region.name.replace(/^.*?::/, "") : region.name;
+    let name = pen.measureText(region.name).width > room ? region.name.replace(/^.*?::/, "") : region.name;
+    if (roomy && pen.measureText(name).width > room && room > 36) name = `${name.slice(0, room / 7 - 1)}…`;
     picture.text(name, region.waits ? "--text" : "--timeline-label", x, label.y, room);
   }
 }

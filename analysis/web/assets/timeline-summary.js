@@ -50,7 +50,7 @@ function timelineMatrix({ parties, cells, messages, bytes }) {
   const both = (n, size) => `${amount(n, "")} message${n === 1 ? "" : "s"}${bytes ? `, ${amount(size, "By")}` : ""}`;
   const most = Math.max(...cells.map((cell) => cell[byBytes ? 3 : 2]));
   const [n, roomy] = [parties.length, parties.length <= 6];
-  const every = Math.ceil(n / 11);
+  const every = Math.ceil(n / 8);
   const grid = el("div", { class: "grid", style: `--n: ${n}; --cell: ${roomy ? 72 : Math.floor(340 / n)}px` });
   for (const [i, name] of parties.entries()) {
     if (i % every) continue;

@@ -154,8 +154,9 @@ views.set("timeline", {
         const summary = await model.loadSummary();
         tables.replaceChildren(timelineRegionTable(model, summary), timelineMatrix(summary.matrix));
       },
-      () => model.loadPath(picture.width).then(draw),
+      // One analysis after the other, which leaves a processor for zooming.
       async () => {
+        if (model.showsPath && model.path.length === 0) await model.loadPath(picture.width).then(draw);
         if (model.curves) return;
         model.curves = await ask("timeline-curves");
         draw();
@@ -165,7 +166,8 @@ views.set("timeline", {
     return async () => {
       if (!unwritten) model.readState();
       picture.layOut();
-      await model.loadPicture(picture.width, picture.rowsInSight);
+      const path = model.path.length > 0 && model.loadPath(picture.width);
+      await Promise.all([model.loadPicture(picture.width, picture.rowsInSight), path]);
       draw();
       for (const load of extras) load();
     };

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"slices"
-	"sort"
 	"time"
 
 	"github.com/sdekit/sdekit/analysis/trace"
@@ -45,23 +44,28 @@ func (l *life) step(at time.Duration, context int32) {
 		return
 	}
 	if len(l.times) == cap(l.times) { // append grows too slowly for millions
-		l.times, l.contexts = slices.Grow(l.times, len(l.times)), slices.Grow(l.contexts, len(l.times))
+		l.times, l.contexts = doubled(l.times), doubled(l.contexts)
 	}
 	l.times, l.contexts = append(l.times, at), append(l.contexts, context)
 }
 
-// steps visits what l did between two times, cut to them.
-func (l *life) steps(from, to time.Duration, visit func(from, to time.Duration, context int32)) {
-	i := max(0, sort.Search(len(l.times), func(i int) bool { return l.times[i] > from })-1)
-	for ; i < len(l.times) && l.times[i] < to; i++ {
-		end := l.end
-		if i+1 < len(l.times) {
-			end = l.times[i+1]
-		}
-		if a, b := max(from, l.times[i]), min(to, end); a < b {
-			visit(a, b, l.contexts[i])
-		}
+// doubled leaves the new half untouched, where slices.Grow would clear it.
+func doubled[T any](s []T) []T { return append(make([]T, 0, max(4, 2*len(s))), s...) }
+
+// steps returns the indexes between which are the steps that touch an interval.
+func (l *life) steps(from, to time.Duration) (first, limit int) {
+	first, _ = slices.BinarySearch(l.times, from+1)
+	limit, _ = slices.BinarySearch(l.times, to)
+	return max(0, first-1), limit
+}
+
+// cut returns the part of a step that is in an interval.
+func (l *life) cut(step int, from, to time.Duration) (_, _ time.Duration) {
+	end := l.end
+	if step+1 < len(l.times) {
+		end = l.times[step+1]
 	}
+	return max(from, l.times[step]), min(to, end)
 }
 
 type indexer struct {

@@ -31,7 +31,11 @@ func (x *index) lines(from, to time.Duration) []line {
 	spent := make([]time.Duration, len(x.contexts))
 	for _, r := range x.rows {
 		for _, location := range x.between(r, from, to) {
-			x.lives[location].steps(from, to, func(from, to time.Duration, context int32) { spent[context] += to - from })
+			l := &x.lives[location]
+			for i, limit := l.steps(from, to); i < limit; i++ {
+				begin, end := l.cut(i, from, to)
+				spent[l.contexts[i]] += end - begin
+			}
 		}
 	}
 	lines, total := make([]line, len(x.names)), 0.0

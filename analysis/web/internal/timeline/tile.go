@@ -62,13 +62,27 @@ func (x *index) tile(s span, page int) *tile {
 	for _, r := range x.rows[page*tileRows : min(len(x.rows), (page+1)*tileRows)] {
 		p.runs, p.done = []run{}, 0
 		for _, location := range x.between(r, s.from, s.to()) {
-			x.lives[location].steps(s.from, s.to(), func(from, to time.Duration, context int32) { p.add(from, to, place{location, context}) })
+			p.addLife(location)
 		}
 		p.closeBin()
 		t.Names, t.Rows = append(t.Names, x.rowName(r)), append(t.Rows, p.runs)
 	}
 	t.Arrows, t.Stride = x.arrows(s, page)
 	return t
+}
+
+func (p *painter) addLife(location int32) {
+	l, spent, from, to := &p.lives[location], p.spent, p.from, p.to()
+	binEnd := p.edge(p.done + 1)
+	for i, limit := l.steps(from, to); i < limit; i++ {
+		begin, end := l.cut(i, from, to)
+		if context := l.contexts[i]; end <= binEnd && spent[context] > 0 { // nearly every step, in a dense trace
+			spent[context] += end - begin
+		} else {
+			p.add(begin, end, place{location, context})
+			binEnd = p.edge(p.done + 1)
+		}
+	}
 }
 
 func (p *painter) add(from, to time.Duration, at place) {
