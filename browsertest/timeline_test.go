@@ -104,7 +104,11 @@ func TestTimelineOfPingPong(t *testing.T) {
 				}
 			}
 		}
-		b.press("+")
+		x, y := b.onTimeline(0.2, 50)
+		value[bool](b, fmt.Sprintf(`document.querySelector("#timeline canvas").dispatchEvent(new WheelEvent("wheel", {deltaY: -200, clientX: %v, clientY: %v}))`, x, y))
+		b.waitFor(`location.hash.includes("from=")`)
+		wantPart("the wheel", 0.1, 0.6)
+		b.press("0+")
 		wantPart("zooming", 0.25, 0.75)
 		if got := value[[]string](b, cells); len(got) > 0 {
 			t.Errorf("messages during MPI_Init: %q", got)
@@ -180,11 +184,7 @@ func TestTimelineTimings(t *testing.T) {
 		}
 		workers.Wait()
 	})
-	// A user's browser is already running, and Chromium's first page takes a second or more whatever it shows.
 	b := newTab(t)
-	b.timed("a tiny trace, in a new browser", time.Minute, func() {
-		b.open(served(t, traced(t, func() { outer.Begin().End() })) + "#view=timeline").loaded()
-	})
 	b.timed("first picture", 3*time.Second, func() { b.open(served(t, file) + "#view=timeline") })
 	for i := range 12 {
 		b.timed(fmt.Sprint("zoom ", i), 200*time.Millisecond, func() { b.press("+") })

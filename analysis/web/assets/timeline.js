@@ -156,7 +156,9 @@ views.set("timeline", {
       },
       // One analysis after the other, which leaves a processor for zooming.
       async () => {
-        if (model.showsPath && model.path.length === 0) await model.loadPath(picture.width).then(draw);
+        const drawn = model.path;
+        await model.loadPath(picture.width);
+        if (model.path.some((piece, i) => piece.answer !== drawn[i]?.answer)) draw();
         if (model.curves) return;
         model.curves = await ask("timeline-curves");
         draw();

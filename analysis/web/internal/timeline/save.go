@@ -18,8 +18,8 @@ const (
 )
 
 func (x *index) marks() (marks []time.Duration) {
-	for i := range time.Duration(savedParts) {
-		marks = append(marks, x.Start+(x.End-x.Start)/savedParts*i)
+	for i := range int64(savedParts) {
+		marks = append(marks, x.Start+time.Duration(int64(x.End-x.Start)/savedParts*i))
 	}
 	return slices.Compact(append(marks, x.End))
 }
