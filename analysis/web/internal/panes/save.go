@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/sdekit/sdekit/analysis/web/internal/page"
+	"github.com/sdekit/sdekit/internal/table"
 )
 
 // The single file's budgets, in bytes of JSON, which shrinks to about a quarter there.
@@ -59,13 +60,13 @@ func (p *panes) save(keep func(string, page.Args) (any, error)) (string, error) 
 		return "", s.err
 	}
 	weights[shape.Default] = max(1, sum(weights)/2)
-	var detail string
+	var counts string
 	for metric, weight := range weights {
 		contexts, spreads := s.saveMetric(strconv.Itoa(metric), weight/sum(weights))
 		if metric == shape.Default {
-			detail = fmt.Sprintf("the profile has %d of %d contexts for %s", contexts, shape.Tree.Len(), shape.Metrics[metric].Name)
+			counts = fmt.Sprintf("%s has %s of %s contexts", shape.Metrics[metric].Name, table.Count(int64(contexts)), table.Count(int64(shape.Tree.Len())))
 			if len(shape.Locations) > 1 {
-				detail += fmt.Sprintf(", %d of them by location", spreads)
+				counts += ", " + table.Count(int64(spreads)) + " by location"
 			}
 		}
 	}
@@ -75,7 +76,7 @@ func (p *panes) save(keep func(string, page.Args) (any, error)) (string, error) 
 	if len(s.uncovered) == 0 {
 		return "", s.err
 	}
-	return detail + ", and only the costliest " + strings.Join(slices.Sorted(maps.Keys(s.uncovered)), ", "), s.err
+	return fmt.Sprintf("the profile has the costliest %s (%s)", strings.Join(slices.Sorted(maps.Keys(s.uncovered)), " and "), counts), s.err
 }
 
 // saveMetric spends a part of the budgets, and returns how many contexts it has kept, and how many by location.
