@@ -48,6 +48,7 @@ var rules = map[string]rule{
 	"analysis":         {allow: []string{""}, deny: []string{"sde", "papi", "sampler", "tracer", "exporter", "agent"}},
 	"scheduler-demo":   {allow: []string{""}, deny: []string{"internal"}},
 	"cmd":              {allow: []string{""}},
+	"instrument":       {allow: []string{""}},
 	"browsertest":      {allow: []string{""}},
 	"bench":            {allow: []string{""}},
 	"internal":         {allow: []string{""}},
