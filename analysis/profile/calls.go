@@ -93,7 +93,18 @@ func ByLocation(s Source, metric int, nodes []Node, inclusive bool) ([]float64, 
 	if err != nil {
 		return nil, nil, err
 	}
-	at, values, zeros := places.settle(Measure{terms: []int{metric}}, []tally{{all: slices.Clone(all)}})
+	compared, err := peers(s, []int{metric})
+	if err != nil {
+		return nil, nil, err
+	}
+	spread := slices.Clone(all)
+	if compared != nil {
+		places, spread = newPlaces(s.Shape().Locations, compared, false), spread[:0]
+		for _, l := range compared {
+			spread = append(spread, all[l])
+		}
+	}
+	at, values, zeros := places.settle(Measure{terms: []int{metric}}, []tally{{all: spread}})
 	if len(values) == 0 {
 		return all, nil, nil
 	}

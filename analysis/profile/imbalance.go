@@ -8,7 +8,7 @@ import (
 
 // ImbalanceOptions say what [Imbalance] compares. The zero value is each frame's own values at every location.
 type ImbalanceOptions struct {
-	Locations []int32           // nil for all
+	Locations []int32           // nil for all of the sorts that have the measure: threads, say, and not GPU streams
 	Match     func(*Frame) bool // nil for all; only the contexts of matching frames are read
 	ByContext bool              // a row for each context, not for each frame
 	Inclusive bool              // totals, not own values; recursion counts once
@@ -28,6 +28,12 @@ const maxHeld = 8 << 20
 
 // Imbalance tells how values are spread over locations. A location without a value counts as 0.
 func Imbalance(s Source, m Measure, o ImbalanceOptions) (*Imbalances, error) {
+	if o.Locations == nil {
+		var err error
+		if o.Locations, err = peers(s, m.terms); err != nil {
+			return nil, err
+		}
+	}
 	tree, groups := s.Shape().Tree, o.groups(s.Shape().Tree)
 	places := newPlaces(s.Shape().Locations, o.Locations, o.PerRank)
 	result := &Imbalances{Locations: len(places.names)}
