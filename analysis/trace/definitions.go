@@ -2,6 +2,7 @@ package trace
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -16,6 +17,11 @@ type Definitions struct {
 	Regions    []Region
 	Metrics    []Metric
 	Frames     []Frame // the first stands for no frame
+}
+
+// Unlinked reports whether there are several locations, and no flow or barrier to show how they depend on each other.
+func (d *Definitions) Unlinked() bool {
+	return len(d.Locations) > 1 && !slices.ContainsFunc(d.Regions, func(r Region) bool { return r.Role == Flow || r.Role.Meets() })
 }
 
 // A Process is one of a run's.

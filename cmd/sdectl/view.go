@@ -31,7 +31,7 @@ difference. More are the processes of one run, as are those in one folder.`,
 	var options web.Options
 	flags := cmd.Flags()
 	flags.StringArrayVar(&options.Base, "base", nil, "compare with the earlier run in `FILE`; repeatable")
-	flags.StringVar(&options.Sources, "sources", "", "show the source files that the profile names, from the folder `DIR`")
+	flags.StringVar(&options.Sources, "sources", "", "show the source files that the profile names, from the folder `DIR`; -o puts their text in the page")
 	target := flags.StringP("output", "o", "", "write the page to `FILE`, and do not serve it")
 	port := flags.Uint16("port", 0, "serve on this `PORT` (default: any free one)")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) (err error) {

@@ -2,12 +2,10 @@ package main
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/sdekit/sdekit/analysis/profile"
-	"github.com/sdekit/sdekit/analysis/trace"
 	"github.com/sdekit/sdekit/analysis/waits"
 	"github.com/sdekit/sdekit/internal/placenames"
 	"github.com/sdekit/sdekit/internal/table"
@@ -55,8 +53,7 @@ and costs. With --locations, only the waiting of those locations is explained.`,
 func analyzeWaits(cmd *cobra.Command, in *traceInput, paths []string) (r *waits.Result, err error) {
 	err = in.read(cmd, paths, func(t *openTrace) error {
 		r, err = waits.Analyze(t, t.chosen)
-		links := func(r trace.Region) bool { return r.Role == trace.Flow || r.Role.Meets() }
-		if defs := t.Definitions(); err == nil && len(defs.Locations) > 1 && !slices.ContainsFunc(defs.Regions, links) {
+		if err == nil && t.Definitions().Unlinked() {
 			note(cmd, "the trace has no messages or barriers, so no wait has a cause and the critical path is only the last location to work; try sdectl blame")
 		}
 		return err

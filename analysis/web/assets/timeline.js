@@ -68,6 +68,7 @@ function timelineToolbar(model, press) {
     const seconds = model.path[0]?.answer.seconds;
     length.textContent = seconds === undefined ? "" : ` (${amount(seconds, "s")})`;
     length.dataset.seconds = String(seconds);
+    length.closest("label")?.toggleAttribute("hidden", seconds === 0);
     thinned.textContent = picture.stride > 1 ? ` (about 1 in ${amount(picture.stride, "")} drawn)` : "";
     for (const [i, option] of options.entries()) {
       const text = (model.counters.includes(i) ? "✓ " : "") + model.run.counters[i].name;

@@ -63,7 +63,7 @@ func (p *panes) save(keep func(string, page.Args) (any, error)) (string, error) 
 	var counts string
 	for metric, weight := range weights {
 		contexts, spreads := s.saveMetric(strconv.Itoa(metric), weight/sum(weights))
-		if metric == shape.Default {
+		if metric == shape.Default && min(contexts, cmp.Or(spreads, contexts)) < shape.Tree.Len() {
 			counts = fmt.Sprintf("%s has %s of %s contexts", shape.Metrics[metric].Name, table.Count(int64(contexts)), table.Count(int64(shape.Tree.Len())))
 			if len(shape.Locations) > 1 {
 				counts += ", " + table.Count(int64(spreads)) + " by location"
@@ -76,7 +76,10 @@ func (p *panes) save(keep func(string, page.Args) (any, error)) (string, error) 
 	if len(s.uncovered) == 0 {
 		return "", s.err
 	}
-	return fmt.Sprintf("the profile has the costliest %s (%s)", strings.Join(slices.Sorted(maps.Keys(s.uncovered)), " and "), counts), s.err
+	if counts != "" {
+		counts = " (" + counts + ")"
+	}
+	return "the profile has the costliest " + strings.Join(slices.Sorted(maps.Keys(s.uncovered)), " and ") + counts, s.err
 }
 
 // saveMetric spends a part of the budgets, and returns how many contexts it has kept, and how many by location.

@@ -56,6 +56,9 @@ func New(run *page.Run) page.Part {
 			"timeline-counter": question(askCounter),
 			"timeline-summary": question(askSummary),
 			"timeline-path": question(func(x *index, args page.Args) (any, error) {
+				if x.Unlinked() { // its path would only be the last location to work
+					return path{Runs: [][3]int32{}}, nil
+				}
 				s, badSpan := x.span(args)
 				result, err := run.Waits()
 				if err = cmp.Or(badSpan, err); err != nil {
