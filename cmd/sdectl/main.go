@@ -41,6 +41,7 @@ func newRoot() *cobra.Command {
 		newList(),
 		newMerge(),
 		newQuery(),
+		newScore(),
 		newSet(),
 		newStat(),
 		newRecord(),

@@ -19,10 +19,14 @@ type output struct {
 // newOutput gives cmd the flags --format and --output.
 func newOutput(cmd *cobra.Command) *output {
 	o := &output{format: table.Text}
-	cmd.Flags().Var(&o.format, "format", "one of "+strings.Join(table.Formats(), ", "))
+	o.addFormatFlag(cmd)
 	cmd.Flags().StringVarP(&o.path, "output", "o", "", "write results to `FILE`, not to standard output")
-	completeFlag(cmd, "format", cobra.FixedCompletions(table.Formats(), cobra.ShellCompDirectiveNoFileComp))
 	return o
+}
+
+func (o *output) addFormatFlag(cmd *cobra.Command) {
+	cmd.Flags().Var(&o.format, "format", "one of "+strings.Join(table.Formats(), ", "))
+	completeFlag(cmd, "format", cobra.FixedCompletions(table.Formats(), cobra.ShellCompDirectiveNoFileComp))
 }
 
 // write has fill add the rows of a table. The file is opened first, so that a bad
