@@ -71,6 +71,11 @@ func (b *build) readEnv() error {
 func (b *build) ask(args ...string) ([]byte, error) {
 	cmd := exec.Command("go", args...)
 	cmd.Dir = b.Dir
+	return outputOf(cmd)
+}
+
+// outputOf makes an error of a failed command's own words.
+func outputOf(cmd *exec.Cmd) ([]byte, error) {
 	out, err := cmd.Output()
 	if failure, ok := errors.AsType[*exec.ExitError](err); ok && len(failure.Stderr) > 0 {
 		err = errors.New(string(bytes.TrimSpace(failure.Stderr)))
@@ -88,9 +93,13 @@ func (b *build) goCommand(verb string, args ...string) *exec.Cmd {
 
 func (b *build) overlayFile() string { return filepath.Join(b.scratch, "overlay.json") }
 
-// flag returns the value of one of the go command's flags, which may be in GOFLAGS.
+// flags returns the arguments, after those in GOFLAGS.
+func (b *build) flags() []goargs.Arg {
+	return append(goargs.Parse("build", strings.Fields(b.env.GOFLAGS), nil), b.args...)
+}
+
 func (b *build) flag(name string) string {
-	_, value := goargs.Take(append(goargs.Parse("build", strings.Fields(b.env.GOFLAGS), nil), b.args...), name)
+	_, value := goargs.Take(b.flags(), name)
 	return value
 }
 

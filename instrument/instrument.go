@@ -82,9 +82,9 @@ func Test(args []string, options Options) (Result, error) {
 	})
 }
 
-// execute runs cmd on the caller's streams.
+// execute runs cmd with the caller's output streams.
 func (b *build) execute(cmd *exec.Cmd) (command.Result, error) {
-	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = b.Dir, b.Stdin, b.Stdout, b.Stderr
+	cmd.Stdout, cmd.Stderr = b.Stdout, b.Stderr
 	options := command.Options{Events: []string{"perf::task-clock?"}, RelaySignals: b.RelaySignals}
 	return command.Measure(func() *exec.Cmd { return cmd }, options)
 }

@@ -24,20 +24,18 @@ func (b *build) useModulesSdekit() error {
 	}
 	first, _, _ := strings.Cut(string(out), "\n") // in a workspace, any module will do
 	path, dir, _ := strings.Cut(first, "\t")
-	b.sde, b.starter = modulePrefix+"sde", path+"/sdekit_start"
-	b.overlay.ours[filepath.Join(dir, "sdekit_start", "start.go")] = hooks.Starter(moduleAgent)
+	const folder = "_sdekit_start" // the underscore hides it from ./...
+	b.sde, b.starter = modulePrefix+"sde", path+"/"+folder
+	b.overlay.ours[filepath.Join(dir, folder, "start.go")] = hooks.Starter(moduleAgent)
 
-	if b.checkAgent() == nil {
-		return nil
-	}
 	inWorkspace := b.env.GOWORK != "" && b.env.GOWORK != "off"
 	vendored := b.flag("mod") == "vendor" || b.flag("mod") == "" && exists(filepath.Join(dir, "vendor"))
-	if !inWorkspace && !vendored {
-		if err := b.useModfileCopy(); err != nil {
-			return err
-		}
+	if inWorkspace || vendored {
+		err = b.checkAgent()
+	} else {
+		err = b.useModfileCopy()
 	}
-	if err := b.checkAgent(); err != nil {
+	if err != nil {
 		return fmt.Errorf("the program imports sdekit, so it needs the agent of the same copy, which cannot be built: %w\n"+
 			"Add import _ %q to one of its files, then run go mod tidy, and go mod vendor if it vendors", err, moduleAgent)
 	}
@@ -67,8 +65,12 @@ func (b *build) useModfileCopy() error {
 			return err
 		}
 	}
-	b.args, _ = goargs.Take(b.args, "mod")
+	modfile := "-modfile=" + filepath.Join(b.scratch, "go.mod")
 	b.args, _ = goargs.Take(b.args, "modfile")
-	b.args = append(goargs.Parse("build", []string{"-mod=mod", "-modfile=" + filepath.Join(b.scratch, "go.mod")}, nil), b.args...)
-	return nil
+	b.args = append(goargs.Parse("build", []string{modfile}, nil), b.args...)
+	if err := b.overlay.write(b.overlayFile()); err != nil {
+		return err
+	}
+	_, err := outputOf(b.goCommand("list", "-mod=mod", modfile, "-deps", b.starter))
+	return err
 }

@@ -1,9 +1,11 @@
 package instrument
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -68,13 +70,16 @@ func (o overlay) sources(p *goPackage) (files map[string][]byte, err error) {
 // write makes the file that -overlay takes, with the contents beside it. The build
 // cache goes by contents, so it does not matter that their names change.
 func (o overlay) write(name string) error {
-	all := overlayJSON{o.theirs}
+	all := overlayJSON{maps.Clone(o.theirs)}
 	n := 0
 	for path, source := range o.ours {
 		n++
+		if exists(path) { // the compiler's messages would name the temporary file
+			source = fmt.Appendf(nil, "//line %s:1:1\n%s", path, bytes.TrimPrefix(source, []byte("\ufeff")))
+		}
 		dir := filepath.Join(filepath.Dir(name), strconv.Itoa(n))
 		all.Replace[path] = filepath.Join(dir, filepath.Base(path)) // cgo names its output after the file
-		if err := errors.Join(os.Mkdir(dir, 0o777), os.WriteFile(all.Replace[path], source, 0o666)); err != nil {
+		if err := errors.Join(os.MkdirAll(dir, 0o777), os.WriteFile(all.Replace[path], source, 0o666)); err != nil {
 			return err
 		}
 	}

@@ -17,6 +17,9 @@ import (
 
 // prepare writes the overlay.
 func (b *build) prepare() error {
+	if b.covers() && (b.verb != "test" || len(b.Instrument) > 0) {
+		return errors.New("the go command's coverage ignores overlays, so it works only in tests with no package instrumented")
+	}
 	if err := b.readOverlay(); err != nil {
 		return err
 	}
@@ -48,6 +51,12 @@ func (b *build) prepare() error {
 	}
 	b.args, _ = goargs.Take(b.args, "overlay")
 	return b.overlay.write(b.overlayFile())
+}
+
+func (b *build) covers() bool {
+	return slices.ContainsFunc(b.flags(), func(arg goargs.Arg) bool {
+		return slices.Contains([]string{"cover", "covermode", "coverpkg", "coverprofile"}, arg.Name) && arg.Value != "false"
+	})
 }
 
 // listTargets returns the packages that become binaries, and whether any imports sdekit.

@@ -19,20 +19,21 @@ func (b *build) addRegions() error {
 	if err != nil {
 		return err
 	}
-	done := map[string]bool{}
+	chosen := map[string]*goPackage{}
 	for _, pattern := range b.Instrument {
 		packages, err := b.listInstrumented(pattern)
 		if err != nil {
 			return fmt.Errorf("cannot instrument %s: %w", pattern, err)
 		}
 		for _, p := range packages {
-			if done[p.Dir] || isMeasuring(p) {
-				continue
+			if !isMeasuring(p) {
+				chosen[p.Dir] = p
 			}
-			done[p.Dir] = true
-			if err := b.rewritePackage(p, filter); err != nil {
-				return err
-			}
+		}
+	}
+	for _, p := range chosen {
+		if err := b.rewritePackage(p, filter); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -53,7 +53,7 @@ func (b *build) measure(cmd *exec.Cmd) (result Result, err error) {
 	if staging, err = filepath.Abs(staging); err != nil {
 		return result, err
 	}
-	cmd.Dir = b.Dir
+	cmd.Dir, cmd.Stdin = b.Dir, b.Stdin
 	cmd.Env = append(cmd.Environ(), "SDE_OUTPUT="+staging, "SDE_SAMPLE="+cmp.Or(b.Sample, "cpu-clock@1000Hz"),
 		"SDE_EVENTS="+cmp.Or(b.Totals, "sde:::*"), fmt.Sprint("SDE_TRACE=", b.Trace))
 	result.Built = true

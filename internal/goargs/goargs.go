@@ -43,7 +43,7 @@ func Parse(verb string, words []string, more Known) (args []Arg) {
 		arg, word := Arg{Kind: Package, Words: words[:1]}, words[0]
 		afterPackage := len(args) > 0 && args[len(args)-1].Kind == Package
 		switch {
-		case verb == "run" && afterPackage && !(isFile(word) && isFile(args[len(args)-1].Words[0])),
+		case verb == "run" && afterPackage && (!isFile(word) || !isFile(args[len(args)-1].Words[0])),
 			verb == "test" && (word == "--" || word == "-args" || word == "--args"):
 			return append(args, Arg{Kind: Passed, Words: words})
 		case word == "--":
