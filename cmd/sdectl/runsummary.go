@@ -69,6 +69,9 @@ func printTotals(cmd *cobra.Command, processes []instrument.Process) error {
 	for _, p := range processes {
 		for _, total := range p.Events {
 			name := total.Event
+			if strings.HasPrefix(name, "sde:::instrument::calls{") {
+				continue // score shows these, and here they would crowd out the program's own
+			}
 			if len(processes) > 1 {
 				name += " in " + p.Program
 			}

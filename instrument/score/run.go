@@ -33,6 +33,8 @@ type run struct {
 		Value *float64
 	}
 	Regions []pathTotals
+
+	ownCPU float64 // seconds, from the profile beside it; 0 if unknown
 }
 
 type pathTotals struct {
@@ -79,6 +81,7 @@ func readRun(path string) (*run, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s cannot be read as totals of regions: %w", path, err)
 	}
+	r.ownCPU = ownCPUSeconds(filepath.Join(filepath.Dir(path), profileFile))
 	return r, nil
 }
 

@@ -108,9 +108,13 @@ func (s *Score) add(r *run, functions map[string]Function) {
 	}
 	s.Incomplete = s.Incomplete || !r.Complete
 	s.Measured += r.Seconds
-	// Where instrumentation took most of the time, the difference is mostly
+	plain := r.Seconds - visits*visitSeconds
+	if r.ownCPU > 0 {
+		plain = r.ownCPU // which neither a busy machine nor the agent's work inflates
+	}
+	// Where instrumentation took most of the time, the rest is mostly
 	// error, and the least that so many calls can take is the safe guess.
-	s.Baseline += min(r.Seconds, max(r.Seconds-visits*visitSeconds, visits*leastCallSeconds))
+	s.Baseline += min(r.Seconds, max(plain, visits*leastCallSeconds))
 }
 
 // exclude leaves out the most visited functions, and so as few as possible.

@@ -2,6 +2,7 @@ package score
 
 import (
 	"bytes"
+	"errors"
 	"math"
 	"os"
 	"path/filepath"
@@ -9,8 +10,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/pprof/profile"
+
 	"github.com/sdekit/sdekit/agent"
 	"github.com/sdekit/sdekit/instrument/internal/rewrite"
+	"github.com/sdekit/sdekit/internal/draft"
 	"github.com/sdekit/sdekit/internal/rt"
 	"github.com/sdekit/sdekit/sde"
 )
@@ -58,6 +62,27 @@ func TestKnownScore(t *testing.T) {
 	}
 	if _, err := Read(t.TempDir(), Options{}); err == nil || !strings.Contains(err.Error(), "has no totals.json") {
 		t.Errorf("an empty folder gave %v", err)
+	}
+}
+
+func TestBaselineIsTheProgramsOwnCPUTime(t *testing.T) {
+	p := &profile.Profile{SampleType: []*profile.ValueType{{Type: "perf::cpu-clock", Unit: "nanoseconds"}}}
+	for _, stack := range []string{"runtime.memmove main.f", "sdekit/sde.Span.End main.f", "p._sdeAutoBegin p.g", "runtime.gcDrain", "(kernel)"} {
+		sample := &profile.Sample{Value: []int64{1e8}}
+		for name := range strings.FieldsSeq(stack) {
+			f := &profile.Function{ID: uint64(len(p.Function) + 1), Name: name}
+			l := &profile.Location{ID: f.ID, Line: []profile.Line{{Function: f}}}
+			p.Function, p.Location, sample.Location = append(p.Function, f), append(p.Location, l), append(sample.Location, l)
+		}
+		p.Sample = append(p.Sample, sample)
+	}
+	dir := t.TempDir()
+	err := errors.Join(draft.Write(filepath.Join(dir, profileFile), p.Write), os.WriteFile(filepath.Join(dir, totalsFile), []byte(totals), 0o666))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if s, err := Read(dir, Options{}); err != nil || s.Baseline != 0.1 {
+		t.Errorf("got %+v, %v", s, err)
 	}
 }
 
