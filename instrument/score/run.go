@@ -140,12 +140,12 @@ func (r *run) functions() map[string]Function {
 		functions[name] = f
 	}
 	for name, f := range functions {
-		f.Exact, f.manual = !folded, len(calls) > 0
+		f.Exact, f.manual = r.Complete && !folded, len(calls) > 0
 		functions[name] = f
 	}
 	for name, count := range calls {
 		f := functions[name]
-		f.Visits, f.Exact, f.manual = count, true, false
+		f.Visits, f.Exact, f.manual = count, r.Complete, false
 		functions[name] = f
 	}
 	return functions

@@ -35,7 +35,7 @@ type Options struct {
 type Function struct {
 	Name     string  // LIBRARY::REGION
 	Visits   int64   // a lower bound unless Exact
-	Exact    bool    // no visit was lost to the limits on paths
+	Exact    bool    // no visit was lost to the limits on paths, or to an unfinished process
 	Timed    int64   // the visits that Seconds covers
 	Seconds  float64 // outside inner regions, as measured, so with the instrumentation's cost
 	Excluded bool    // the filter leaves it out
@@ -106,7 +106,6 @@ func (s *Score) add(r *run, functions map[string]Function) {
 		visits += float64(f.Visits)
 		s.Incomplete = s.Incomplete || !f.Exact
 	}
-	s.Incomplete = s.Incomplete || !r.Complete
 	s.Measured += r.Seconds
 	plain := r.Seconds - visits*visitSeconds
 	if r.ownCPU > 0 {
