@@ -22,6 +22,7 @@ type build struct {
 	env     struct{ GOROOT, GOVERSION, GOMODCACHE, GOMOD, GOWORK, GOFLAGS string }
 	scratch string // a temporary folder
 	goroot  string // env.GOROOT with our packages added
+	gowork  string // a copy of env.GOWORK to use in its place, if any
 	overlay overlay
 
 	// The import paths of package sde, and of the one that starts the agent.
@@ -69,9 +70,16 @@ func (b *build) readEnv() error {
 
 // ask returns what the user's go command prints.
 func (b *build) ask(args ...string) ([]byte, error) {
-	cmd := exec.Command("go", args...)
+	return outputOf(b.command("go", args...))
+}
+
+func (b *build) command(goTool string, args ...string) *exec.Cmd {
+	cmd := exec.Command(goTool, args...)
 	cmd.Dir = b.Dir
-	return outputOf(cmd)
+	if b.gowork != "" {
+		cmd.Env = append(cmd.Environ(), "GOWORK="+b.gowork)
+	}
+	return cmd
 }
 
 // outputOf makes an error of a failed command's own words.
@@ -85,8 +93,7 @@ func outputOf(cmd *exec.Cmd) ([]byte, error) {
 
 // goCommand returns the go command that sees our packages and the overlay.
 func (b *build) goCommand(verb string, args ...string) *exec.Cmd {
-	cmd := exec.Command(filepath.Join(b.env.GOROOT, "bin", "go"), append([]string{verb, "-overlay=" + b.overlayFile()}, args...)...)
-	cmd.Dir = b.Dir
+	cmd := b.command(filepath.Join(b.env.GOROOT, "bin", "go"), append([]string{verb, "-overlay=" + b.overlayFile()}, args...)...)
 	cmd.Env = append(cmd.Environ(), "GOROOT="+b.goroot)
 	return cmd
 }

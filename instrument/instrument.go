@@ -76,8 +76,8 @@ func Run(args []string, options Options) (Result, error) {
 // Test is go test with these arguments. Results never come from its cache, and vet is off.
 func Test(args []string, options Options) (Result, error) {
 	return withBuild("test", args, options, func(b *build) (Result, error) {
-		// Tests that read GOROOT or run the go command get the real one.
-		ours := []string{"-count=1", "-vet=off", fmt.Sprintf(`-exec=env "GOROOT=%s"`, b.env.GOROOT)}
+		// Tests that run the go command get the real GOROOT and workspace.
+		ours := []string{"-count=1", "-vet=off", fmt.Sprintf(`-exec=env "GOROOT=%s" "GOWORK=%s"`, b.env.GOROOT, os.Getenv("GOWORK"))}
 		return b.measure(b.goCommand("test", slices.Concat(ours, goargs.Words(b.args, goargs.Flag, goargs.Package, goargs.Passed))...))
 	})
 }

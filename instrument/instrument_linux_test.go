@@ -138,6 +138,22 @@ func Look() { hits.Add(7) }`,
 	wantTotal(t, only(t, result), calls("example.com/app::Look"), "2")
 }
 
+func TestWorkspaceThatUsesSde(t *testing.T) {
+	t.Parallel()
+	root, err := filepath.Abs("..")
+	must(t, err)
+	dir := newModule(t, tree{
+		"go.work":    "go 1.26.0\nuse app/\nuse \"" + root + "\"\nreplace example.com/lib => ./lib\n",
+		"lib/go.mod": libModule, "lib/lib.go": libSource,
+		"app/go.mod": "module example.com/app\ngo 1.18\nrequire example.com/lib v1.0.0\n",
+		"app/main.go": `package main
+import ("example.com/lib"; "github.com/sdekit/sdekit/sde")
+func main() { sde.NewLibrary("cache").Counter("hits").Add(int64(lib.Fib(10))) }`,
+	}, "list -deps ./app")
+	result, _ := call(t, Run, dir, "./app", Options{}, 0)
+	wantTotal(t, only(t, result), "sde:::cache::hits", "55")
+}
+
 func TestTestsAlwaysRunAndReplaceEarlierResults(t *testing.T) {
 	t.Parallel()
 	dir := newModule(t, tree{
