@@ -48,7 +48,7 @@ var rules = map[string]rule{
 	"analysis":         {allow: []string{""}, deny: []string{"sde", "papi", "sampler", "tracer", "exporter", "agent"}},
 	"scheduler-demo":   {allow: []string{""}, deny: []string{"internal"}},
 	"cmd":              {allow: []string{""}},
-	"instrument":       {allow: []string{"internal", sys, module, "golang.org/x/mod", "papi", "agent/remote", "analysis"}, deny: noEBPF},
+	"instrument":       {allow: []string{"internal", sys, module, "golang.org/x/mod", "github.com/google/pprof", "papi", "agent/remote", "analysis"}, deny: noEBPF},
 	".":                {},
 	"browsertest":      {allow: []string{""}},
 	"bench":            {allow: []string{""}},
