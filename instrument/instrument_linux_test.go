@@ -195,6 +195,7 @@ func TestFaultsAreExplained(t *testing.T) {
 		{dir, "./absent", ".", "absent"},
 		{dir, "example.com/app@v1.0.0", ".", "module cache"},
 		{dir, "-cover ./app", ".", "coverage"},
+		{dir, "-exec env ./app", ".", "-exec is not supported"},
 		{dir, "./app", "fmt", "fmt is in the standard library"},
 		{dir, "./app", "example.com/lib/absent/...", "matches no package"},
 		{"..", "./cmd/sdectl", "github.com/spf13/cobra", "cobra is in the module cache"},

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"os"
 	"strings"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/sdekit/sdekit/instrument"
 	"github.com/sdekit/sdekit/internal/eventlist"
 	"github.com/sdekit/sdekit/internal/goargs"
+	"github.com/sdekit/sdekit/papi"
 	"github.com/sdekit/sdekit/sampler"
 )
 
@@ -54,10 +56,8 @@ func newGoCommand(do func([]string, instrument.Options) (instrument.Result, erro
 			return cmd.Help()
 		}
 		options.Sample, options.Totals = strings.Join(sample, ","), strings.Join(totals, ",")
-		if options.Sample != "" {
-			if _, err := sampler.ParseSources(eventlist.Qualify(options.Sample)); err != nil {
-				return err
-			}
+		if err := checkSources(options.Sample); err != nil {
+			return err
 		}
 		result, err := do(args, options)
 		if err != nil {
@@ -73,6 +73,25 @@ func newGoCommand(do func([]string, instrument.Options) (instrument.Result, erro
 		return conclude(cmd, []string{name}, result.Result, 1)
 	}
 	return cmd
+}
+
+// checkSources finds a misspelt kernel event before a long build. Only the program knows its own events.
+func checkSources(list string) error {
+	if list == "" {
+		return nil
+	}
+	list = eventlist.Qualify(list)
+	if _, err := sampler.ParseSources(list); err != nil {
+		return err
+	}
+	for _, source := range papi.SplitList(list) {
+		if event, _ := eventlist.CutCadence(source); eventlist.IsPerf(event) {
+			if _, err := papi.Measure(papi.Process, func() {}, event); errors.Is(err, papi.ErrUnknownEvent) {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // takeOwnFlags parses the command's flags, and returns the arguments that are the go command's.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"runtime"
 	"strings"
 	"testing"
 
@@ -39,4 +40,16 @@ func TestASummarySaysWhatIsMissing(t *testing.T) {
 		{Event: "sde:::cache::hits", Value: "14"}, {Event: "sde:::cache::load", Error: "it panicked"},
 	}}})
 	contains(t, out.String(), "run lacks the end", "there is no profile", "hits     14", "load      -  it panicked", "wrote totals.json in run")
+}
+
+func TestAMisspeltKernelEventIsFoundBeforeTheBuild(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("kernel events need Linux")
+	}
+	if err := checkSources("sde:::later::declared@1,cpu-clock@100Hz"); err != nil {
+		t.Error(err)
+	}
+	if err := checkSources("cpu-clock,page-fauls@1"); err == nil || !strings.Contains(err.Error(), "page-faults") {
+		t.Errorf("got %v, and no suggestion", err)
+	}
 }
