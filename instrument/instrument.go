@@ -78,7 +78,12 @@ func Test(args []string, options Options) (Result, error) {
 	return withBuild("test", args, options, func(b *build) (Result, error) {
 		// Tests that run the go command get the real GOROOT and workspace.
 		ours := []string{"-count=1", "-vet=off", fmt.Sprintf(`-exec=env "GOROOT=%s" "GOWORK=%s"`, b.env.GOROOT, os.Getenv("GOWORK"))}
-		return b.measure(b.goCommand("test", slices.Concat(ours, goargs.Words(b.args, goargs.Flag, goargs.Package, goargs.Passed))...))
+		cmd := b.goCommand("test", slices.Concat(ours, goargs.Words(b.args, goargs.Flag, goargs.Package, goargs.Passed))...)
+		if b.has("c") { // nothing runs
+			compiled, err := b.execute(cmd)
+			return Result{Result: compiled}, err
+		}
+		return b.measure(cmd)
 	})
 }
 

@@ -17,8 +17,8 @@ import (
 
 // prepare writes the overlay.
 func (b *build) prepare() error {
-	if err := b.checkFlags(); err != nil {
-		return err
+	if b.verb == "run" && b.has("exec") {
+		return errors.New("-exec is not supported; use sdectl build, and start the program yourself")
 	}
 	if b.covers() && (b.verb != "test" || len(b.Instrument) > 0) {
 		return errors.New("the go command's coverage ignores overlays, so it works only in tests with no package instrumented")
@@ -56,17 +56,8 @@ func (b *build) prepare() error {
 	return b.overlay.write(b.overlayFile())
 }
 
-// checkFlags refuses the go command's flags that would leave nothing to measure.
-func (b *build) checkFlags() error {
-	for _, arg := range b.args {
-		switch {
-		case arg.Name == "c" && b.verb == "test":
-			return errors.New("-c runs no test, so there is nothing to measure; leave it out")
-		case arg.Name == "exec" && b.verb == "run":
-			return errors.New("-exec is not supported; use sdectl build, and start the program yourself")
-		}
-	}
-	return nil
+func (b *build) has(flag string) bool {
+	return slices.ContainsFunc(b.args, func(arg goargs.Arg) bool { return arg.Name == flag })
 }
 
 func (b *build) covers() bool {

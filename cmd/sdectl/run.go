@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -99,6 +100,8 @@ func takeOwnFlags(cmd *cobra.Command, args []string) (rest []string, err error) 
 	lookup := func(spelt string) *pflag.Flag {
 		switch name := strings.TrimLeft(spelt, "-"); {
 		case spelt == "-trace" && cmd.Name() == "test": // go test has one too
+			return nil
+		case spelt == "-o" && cmd.Name() == "test" && slices.Contains(args, "-c"): // it names the binary
 			return nil
 		case len(name) == 1:
 			return cmd.Flags().ShorthandLookup(name)

@@ -17,6 +17,7 @@ func TestOurFlagsAreToldFromTheGoCommands(t *testing.T) {
 	}{
 		{newRun(), "-o d -tags x --trace -e=faults ./app -o y --trace", "output=d trace=true events=[faults]", "-tags x ./app -o y --trace"},
 		{newGoTest(), "./... -trace t.out --instrument a,b -run -o --output d -args -o", "output=d trace=false instrument=[a,b]", "./... -trace t.out -run -o -args -o"},
+		{newGoTest(), "-o x.test -c .", "output=sde-output", "-o x.test -c ."},
 		{newGoBuild(), "-o app -filter f .", "filter=f", "-o app ."},
 	} {
 		rest, err := takeOwnFlags(c.cmd, strings.Fields(c.line))
